@@ -1,0 +1,50 @@
+"""Optimizers one after another."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import roframe as ro
+from roframe_plugins.compositions.members import plannable, spawn_members, weights_for
+
+
+class Chain:
+    """Runs optimizers one after another, each from the best so far.
+
+    What one leaves unspent goes to those after it. If the last ends early, the chain begins again.
+
+    Args:
+        stages: The optimizers, in order.
+        shares: Their parts of the budget, as a list of weights. By default equal.
+    """
+
+    def __init__(
+        self, run: ro.Run, *stages: ro.OptimizerOption, shares: Sequence[float] | None = None
+    ) -> None:
+        self.run = run
+        self.stages = spawn_members("chain", run, stages, single=run.single)
+        self.shares = weights_for("chain", "shares", shares, len(stages))
+        self.restart()
+
+    def restart(self) -> None:
+        self.index = 0
+        self._begin_stage(self.run.starts)
+
+    def _begin_stage(self, starts: ro.Population) -> None:
+        share = self.shares[self.index] / sum(self.shares[self.index :])
+        self.stages[self.index].begin(plannable(self.run).share(share), starts)
+
+    def advance(self) -> None:
+        stage = self.stages[self.index]
+        if not stage.done:
+            self.run.drive(stage)
+        elif self.index + 1 == len(self.stages) and (self.run.single or all(s.finished for s in self.stages)):
+            self.run.finish()
+        else:
+            self.index = (self.index + 1) % len(self.stages)
+            self._begin_stage(self.run.best)
+
+    def receive(self, migrants: ro.Population) -> None:
+        self.stages[self.index].receive(migrants)
+
+    def report(self) -> dict[str, Any]:
+        return {name: detail for stage in self.stages for name, detail in stage.report().items()}

@@ -1,0 +1,5 @@
+"""Iterated local search."""
+
+import roframe as ro
+
+FACTORIES: ro.Factories = {}

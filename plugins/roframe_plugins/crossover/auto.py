@@ -1,0 +1,20 @@
+"""The default crossover of each space."""
+
+from typing import Any
+
+import roframe as ro
+
+_BY_SPACE: dict[type[ro.Space], str] = {
+    ro.Bits: "one-point",
+    ro.Labels: "uniform",
+    ro.Permutation: "order",
+    ro.Integers: "uniform",
+    ro.Reals: "uniform",
+}
+
+
+def auto(problem: ro.Problem) -> Any:
+    """The usual crossover for the problem's space."""
+    problem.require("The default crossover", *_BY_SPACE)
+    name = next(name for space, name in _BY_SPACE.items() if isinstance(problem.space, space))
+    return ro.part("crossover", name).build(problem)

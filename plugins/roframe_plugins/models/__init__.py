@@ -1,0 +1,5 @@
+"""Distribution models, by name."""
+
+import roframe as ro
+
+FACTORIES: ro.Factories = {}

@@ -1,0 +1,27 @@
+"""Neighborhoods, by name."""
+
+import roframe as ro
+from roframe_plugins.neighborhoods.auto import auto
+from roframe_plugins.neighborhoods.flip import flip, sweep
+from roframe_plugins.neighborhoods.gaussian import gaussian
+from roframe_plugins.neighborhoods.mix import mix
+from roframe_plugins.neighborhoods.own import own
+from roframe_plugins.neighborhoods.relabel import relabel
+from roframe_plugins.neighborhoods.reorder import insertion, reversal, swap
+from roframe_plugins.neighborhoods.sampled import sampled
+from roframe_plugins.neighborhoods.subset import toggle
+
+FACTORIES: ro.Factories = {
+    "auto": auto,
+    "flip": flip,
+    "gaussian": gaussian,
+    "insertion": insertion,
+    "mix": mix,
+    "own": own,
+    "relabel": relabel,
+    "reversal": reversal,
+    "sampled": sampled,
+    "swap": swap,
+    "sweep": sweep,
+    "toggle": toggle,
+}

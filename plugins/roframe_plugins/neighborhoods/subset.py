@@ -1,0 +1,61 @@
+"""Moves that keep a subset within its size limits."""
+
+from typing import Any, NamedTuple
+
+import roframe as ro
+from roframe_plugins.neighborhoods.flip import flip_of
+
+
+@ro.jit(inline=True)
+def _nth_holding(x: ro.Array, value: int, nth: int) -> int:
+    for i in range(len(x)):
+        nth -= x[i] == value
+        if nth < 0:
+            return i
+    return 0
+
+
+@ro.jit(inline=True)
+def _size(x: ro.Array) -> int:
+    size = 0
+    for i in range(len(x)):
+        size += x[i]
+    return size
+
+
+@ro.kernel
+class Toggle(NamedTuple):
+    min_size: int
+    max_size: int
+
+    def kinds(self) -> tuple[int, ...]:
+        return (ro.SWAP,) if self.min_size == self.max_size else (ro.SET, ro.SWAP)
+
+    def propose(self, landscape: Any, x: ro.Array, random: ro.Random) -> ro.Move:
+        size = _size(x)
+        add, drop, exchange = size < self.max_size, size > self.min_size, 0 < size < len(x)
+        if not (add or drop or exchange):
+            return ro.Move(ro.NONE, 0, 0, 0, 0.0)
+        member, other = (
+            _nth_holding(x, 1, random.below(size)),
+            _nth_holding(x, 0, random.below(len(x) - size)),
+        )
+        choice = random.below(int(add) + int(drop) + int(exchange))
+        if choice < int(add) + int(drop):
+            return flip_of(x, other if add and choice == 0 else member)
+        return ro.Move(ro.SWAP, member, other, 0, 0.0)
+
+    def grid(self, landscape: Any, x: ro.Array) -> tuple[int, int]:
+        return len(x), len(x)
+
+    def move_at(self, landscape: Any, x: ro.Array, row: int, column: int, random: ro.Random) -> ro.Move:
+        if row == column and self.min_size <= _size(x) + 1 - 2 * x[row] <= self.max_size:
+            return flip_of(x, row)
+        return ro.Move(ro.SWAP if x[row] > x[column] else ro.NONE, row, column, 0, 0.0)
+
+
+def toggle(problem: ro.Problem) -> Toggle:
+    """Add an item, drop one, or exchange a member for another, as the subset's size limits allow."""
+    problem.require("toggle", ro.Subset, ro.Bits)
+    space = problem.space
+    return Toggle(getattr(space, "min_size", 0), getattr(space, "max_size", space.size))

@@ -1,0 +1,42 @@
+"""What population methods share: their size, their first generation, and the sign that they are stuck."""
+
+import math
+from typing import Annotated
+
+import roframe as ro
+
+MAX_NUMBERS = 2**28
+
+PopulationSize = Annotated[int, ro.Range(2, 10_000_000)]
+
+
+def fitting_size(run: ro.Run, given: int | None, usual: int) -> int:
+    """The given size, or else the usual one, cut so that the budget lasts some tens of generations."""
+    if given is None:
+        return max(
+            4, min(usual, int(2 * math.sqrt(run.budget.evaluations)), MAX_NUMBERS // 8 // run.space.size)
+        )
+    if given * run.space.size > MAX_NUMBERS:
+        raise ro.RoframeError(
+            f"A population may hold {MAX_NUMBERS:,} numbers, got {given:,} x {run.space.size:,}."
+        )
+    return given
+
+
+def first_rows(run: ro.Run, count: int) -> ro.Array:
+    """Sampled rows to fill a population: at least one, since an empty generation ends a run."""
+    return run.sample(max(count, 1))
+
+
+class Stall:
+    """Tells when a population has converged: its best has stood still for long, given its age."""
+
+    def __init__(self, patience: int) -> None:
+        self.patience = patience
+        self.best, self.generations, self.gained_at = -math.inf, 0, 0
+
+    def after(self, scores: ro.Array) -> bool:
+        self.generations += 1
+        if (best := float(scores.max())) > self.best:
+            self.best, self.gained_at = best, self.generations
+        return self.generations - self.gained_at > max(self.patience, self.gained_at // 2)

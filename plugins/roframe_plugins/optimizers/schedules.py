@@ -1,0 +1,56 @@
+"""Cooling schedules: functions from the number of moves made to a temperature."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+
+import roframe as ro
+
+Temperature = Annotated[float, ro.Range(0)]
+
+
+class Schedule(NamedTuple):
+    """`curve` takes an array of steps."""
+
+    curve: Callable[[ro.Array], ro.Array]
+
+
+def geometric(start: Temperature = 1.0, rate: ro.Share = 0.99, floor: Temperature = 0.0) -> Schedule:
+    """start * rate ** step"""
+    return Schedule(lambda steps: np.maximum(start * rate**steps, floor))
+
+
+def linear(start: Temperature = 1.0, rate: Temperature = 0.0001, floor: Temperature = 0.0) -> Schedule:
+    """start - rate * step"""
+    return Schedule(lambda steps: np.maximum(start - rate * steps, floor))
+
+
+def exponential(start: Temperature = 1.0, rate: Temperature = 0.005, floor: Temperature = 0.0) -> Schedule:
+    """start * exp(-rate * step)"""
+    return Schedule(lambda steps: np.maximum(start * np.exp(-rate * steps), floor))
+
+
+def constant(temperature: Temperature) -> Schedule:
+    """The same temperature throughout."""
+    return Schedule(lambda steps: np.full(len(steps), temperature))
+
+
+SCHEDULES = {schedule.__name__: schedule for schedule in (geometric, linear, exponential, constant)}
+ScheduleOption = Annotated[Any, ro.PartOf("schedule", SCHEDULES)]
+
+
+def temperatures_at(schedule: Any, first: int, count: int) -> ro.Array:
+    """The temperatures of `count` steps, from a named schedule or from a user's function of the step."""
+    if isinstance(schedule, Schedule):
+        with np.errstate(under="ignore"):
+            return schedule.curve(np.arange(first, first + count, dtype=float))
+    temperatures = np.array([schedule(step) for step in range(first, first + count)])
+    if temperatures.shape != (count,) or temperatures.dtype.kind not in "iuf":
+        raise ro.RoframeError(f"A schedule must return one number, got {schedule(first)!r:.80}.")
+    if not (temperatures >= 0).all():
+        step = int(np.argmin(temperatures >= 0))
+        raise ro.RoframeError(
+            f"A temperature must be at least 0, got {temperatures[step]} at step {first + step}."
+        )
+    return temperatures

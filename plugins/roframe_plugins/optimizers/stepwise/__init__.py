@@ -1,0 +1,5 @@
+"""Optimizers that grow or shrink a subset one item at a time."""
+
+import roframe as ro
+
+FACTORIES: ro.Factories = {}

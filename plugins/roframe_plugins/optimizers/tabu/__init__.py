@@ -1,0 +1,5 @@
+"""Tabu search."""
+
+import roframe as ro
+
+FACTORIES: ro.Factories = {}

@@ -1,0 +1,5 @@
+"""Knapsack, satisfiability and quadratic assignment."""
+
+import roframe as ro
+
+PROBLEMS: ro.Factories = {}

@@ -1,0 +1,5 @@
+"""Clustering."""
+
+import roframe as ro
+
+PROBLEMS: ro.Factories = {}

@@ -1,0 +1,5 @@
+"""Functions of real numbers."""
+
+import roframe as ro
+
+PROBLEMS: ro.Factories = {}

@@ -1,0 +1,5 @@
+"""Feature selection."""
+
+import roframe as ro
+
+PROBLEMS: ro.Factories = {}

@@ -1,0 +1,5 @@
+"""Network weights and decision trees."""
+
+import roframe as ro
+
+PROBLEMS: ro.Factories = {}

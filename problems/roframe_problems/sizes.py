@@ -1,0 +1,10 @@
+"""Limits on the size of an instance."""
+
+from typing import Annotated
+
+import roframe as ro
+
+MAX_SIZE = 10_000_000
+
+Size = Annotated[int, ro.Range(1, MAX_SIZE)]
+Seed = Annotated[int, ro.Range(0)]

@@ -1,0 +1,5 @@
+"""The traveling salesman problem."""
+
+import roframe as ro
+
+PROBLEMS: ro.Factories = {}

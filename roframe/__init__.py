@@ -1,0 +1,133 @@
+"""Randomized optimization from plugins. Everything that a plugin needs is named here."""
+
+import importlib
+from typing import Any
+
+from roframe.arrays import Array, fresh, frozen
+from roframe.catalogue import chain, islands, iterated, memetic, optimizer, part, portfolio, problem, restarts
+from roframe.clock import untimed
+from roframe.compiled.marks import is_kernel, jit, kernel
+from roframe.compiled.primitives import borrow, copy_into
+from roframe.errors import CheckpointError, CompileError, DeltaError, RoframeError
+from roframe.history import History
+from roframe.hookspecs import Factories, hookimpl
+from roframe.limits import UNLIMITED, Budget
+from roframe.moves import INSERT, NONE, OTHER, OWN, REVERSE, SET, SET_REAL, SWAP, Move, make_move
+from roframe.options import Count, Positive, Range, Share
+from roframe.problems import Problem
+from roframe.protocols import Crossover, DistributionModel, Population, Selection
+from roframe.registry import register, unregister
+from roframe.result import Result
+from roframe.rng import Random, Rng
+from roframe.run import Run
+from roframe.scores import INFEASIBLE, violation_of
+from roframe.search import Search
+from roframe.solving import maximize, minimize, solve
+from roframe.spaces import Bits, Choice, Integers, Labels, Mixed, Permutation, Reals, Space, Subset
+from roframe.specs import (
+    CrossoverOption,
+    ModelOption,
+    NeighborhoodOption,
+    OptimizerOption,
+    PartOf,
+    SelectionOption,
+    Spec,
+)
+from roframe.walks.mutation import Mutation
+from roframe.walks.neighborhoods import as_kernel, is_guided, lists_moves, make, settle
+from roframe.walks.walk import Walk
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "INFEASIBLE",
+    "INSERT",
+    "NONE",
+    "OTHER",
+    "OWN",
+    "REVERSE",
+    "SET",
+    "SET_REAL",
+    "SWAP",
+    "UNLIMITED",
+    "Array",
+    "Bits",
+    "Budget",
+    "CheckpointError",
+    "Choice",
+    "CompileError",
+    "Count",
+    "Crossover",
+    "CrossoverOption",
+    "DeltaError",
+    "DistributionModel",
+    "Factories",
+    "History",
+    "Integers",
+    "Labels",
+    "Mixed",
+    "ModelOption",
+    "Move",
+    "Mutation",
+    "NeighborhoodOption",
+    "OptimizerOption",
+    "PartOf",
+    "Permutation",
+    "Population",
+    "Positive",
+    "Problem",
+    "Random",
+    "Range",
+    "Reals",
+    "Result",
+    "Rng",
+    "RoframeError",
+    "Run",
+    "Search",
+    "Selection",
+    "SelectionOption",
+    "Share",
+    "Space",
+    "Spec",
+    "Subset",
+    "Walk",
+    "as_kernel",
+    "borrow",
+    "chain",
+    "copy_into",
+    "fresh",
+    "frozen",
+    "hookimpl",
+    "is_guided",
+    "is_kernel",
+    "islands",
+    "iterated",
+    "jit",
+    "kernel",
+    "lists_moves",
+    "make",
+    "make_move",
+    "maximize",
+    "memetic",
+    "minimize",
+    "optimizer",
+    "part",
+    "portfolio",
+    "problem",
+    "register",
+    "restarts",
+    "settle",
+    "solve",
+    "unregister",
+    "untimed",
+    "violation_of",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """The front ends load on first use, since they bring pandas or scikit-learn."""
+    if name in ("compare", "Study"):
+        return getattr(importlib.import_module("roframe.study"), name)
+    if name in ("information", "learn", "online", "study", "testing"):
+        return importlib.import_module(f"roframe.{name}")
+    raise AttributeError(f"module 'roframe' has no attribute {name!r}")

@@ -1,0 +1,49 @@
+"""`roframe solve`"""
+
+import sys
+from typing import Any
+
+import click
+
+from roframe.catalogue import optimizer, problem
+from roframe.cli.common import json_option, output_to_stderr, plugin_option, print_json
+from roframe.cli.naming import problem_named, settings_of
+from roframe.solving import solve
+from roframe.text import literal
+
+
+@click.command("solve")
+@click.argument("subject", metavar="PROBLEM")
+@click.argument("settings", nargs=-1, metavar="[NAME=VALUE]...")
+@click.option("-o", "--optimizer", "method", default="auto", help="A name, or text: 'ga(population=50)'.")
+@click.option("--evaluations", type=literal, metavar="N", help="Candidates to price, such as 50000 or 1e6.")
+@click.option("--seconds", type=float, help="Search time.")
+@click.option("--target", type=float, help="Stop at a value at least this good.")
+@click.option(
+    "--patience", type=literal, metavar="N", help="Stop after this many evaluations without a gain."
+)
+@click.option("--tolerance", type=float, default=0.0, help="The largest gain that patience ignores.")
+@click.option("--seed", type=int, help="By default one is drawn and reported.")
+@click.option("--workers", type=int, default=1, help="Processes to use.")
+@click.option("--checkpoint", metavar="FILE", help="Save to this file, and resume from it.")
+@click.option("--cache", is_flag=True, help="Do not price one candidate twice.")
+@json_option
+@plugin_option
+def command(subject: str, settings: tuple[str, ...], method: str, as_json: bool, **options: Any) -> None:
+    """Solve a problem, given by its name or by an instance file.
+
+    \b
+    roframe solve four-peaks n=60 -o mimic --evaluations 200000
+    roframe solve berlin52.tsp --seconds 2
+
+    `roframe list NAME` shows the options of a problem or an optimizer.
+    """
+    name, from_file = problem_named(subject)
+    chosen = optimizer(method)
+    with output_to_stderr():
+        posed = problem(name, **settings_of(settings, from_file))
+        result = solve(posed, chosen, progress=sys.stderr.isatty(), **options)
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        click.echo(result)

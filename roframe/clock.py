@@ -1,0 +1,40 @@
+"""Search time: a clock that stands still during one-off work such as compilation."""
+
+import contextlib
+import threading
+from collections.abc import Iterator
+from time import perf_counter
+
+
+class _Stoppages(threading.local):
+    seconds = 0.0
+
+
+_stopped = _Stoppages()
+CALL_SECONDS = 0.004
+
+
+def now() -> float:
+    return perf_counter() - _stopped.seconds
+
+
+@contextlib.contextmanager
+def untimed() -> Iterator[None]:
+    """Leave work that a process does only once, such as a heavy import, out of a run's seconds."""
+    began = now()
+    try:
+        yield
+    finally:
+        _stopped.seconds = perf_counter() - began
+
+
+class Pace:
+    """Sizes compiled calls to a few milliseconds each, since Ctrl-C and the clock wait for them."""
+
+    def __init__(self) -> None:
+        self.evaluations = 1
+
+    def learn(self, evaluations: int, seconds: float) -> None:
+        if seconds > CALL_SECONDS or evaluations >= self.evaluations:
+            fitting = int(evaluations * CALL_SECONDS / max(seconds, 1e-9))
+            self.evaluations = max(1, min(8 * self.evaluations, fitting))

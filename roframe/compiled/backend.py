@@ -1,0 +1,139 @@
+"""Compiles a marked function for one combination of argument types, through numba's disk cache.
+
+numba's cache misses edits outside a function's own file, and shares one index among all signatures.
+So each combination compiles a copy of the function that is named after the fingerprint of its code
+and argument types, and thereby has an index of its own.
+"""
+
+import contextlib
+import functools
+import logging
+import re
+import threading
+import types
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numba
+import numpy as np
+from numba._dispatcher import compute_fingerprint
+from numba.core import event
+from numba.core.errors import NumbaError, UnsupportedBytecodeError
+from numba.extending import typeof_impl
+
+from roframe.compiled import intrinsics, twins
+from roframe.compiled.marks import Jitted
+from roframe.errors import CompileError
+from roframe.fingerprint import Fingerprint
+
+logger = logging.getLogger("roframe.compile")
+_lock = threading.RLock()
+_by_name: dict[str, Callable[..., Any]] = {}
+_TOOLCHAIN = (
+    numba.__version__,
+    np.__version__,
+    numba.config.BOUNDSCHECK,
+    Fingerprint(intrinsics._type_borrow, intrinsics._type_call, twins.CALLEE_OPTIONS).digest,
+)
+
+
+@functools.cache
+def _as_callee(function: Jitted) -> Any:
+    return numba.njit(**{**twins.CALLEE_OPTIONS, **function.targetoptions})(function.py_func)
+
+
+intrinsics.register()
+typeof_impl.register(Jitted)(lambda function, context: numba.types.Dispatcher(_as_callee(function)))
+
+
+def key_of(args: tuple[Any, ...]) -> bytes:
+    """Equal for arguments of equal types, and far quicker than `numba.typeof`."""
+    try:
+        key: bytes = compute_fingerprint(args)
+    except (NotImplementedError, ValueError):
+        raise CompileError(
+            "Compiled code takes numbers, numpy arrays, tuples and kernels. "
+            f"It was given {', '.join(sorted(set(_type_names(args))))}."
+        ) from None
+    return key
+
+
+def _type_names(value: object) -> list[str]:
+    if isinstance(value, tuple):
+        return [name for member in value for name in _type_names(member)]
+    return [type(value).__name__]
+
+
+def specialize(function: Jitted, args: tuple[Any, ...]) -> Callable[..., Any]:
+    if numba.config.DISABLE_JIT:
+        return np.errstate(over="ignore")(function.py_func)
+    with _lock, _plain_errors():
+        twins.register_defaults()
+        twins.register_kernels(args)
+        signature = tuple(map(numba.typeof, args))
+        fingerprint = Fingerprint(function, str(signature), _TOOLCHAIN)
+        name = f"{function.py_func.__name__.strip('<>')}_{fingerprint.digest}"
+        if not fingerprint.complete or twins.UNCACHEABLE in str(signature):
+            return _compile(function, name, signature, cache=False)
+        if name not in _by_name:
+            _by_name[name] = _load_or_compile(function, name, signature)
+        return _by_name[name]
+
+
+def _load_or_compile(function: Jitted, name: str, signature: tuple[Any, ...]) -> Callable[..., Any]:
+    try:
+        return _compile(function, name, signature, cache=True)
+    except (NumbaError, UnsupportedBytecodeError):
+        raise
+    except Exception:
+        # The cache is damaged or cannot be written. Empty it, so that the next process fills it anew.
+        with contextlib.suppress(OSError, RuntimeError):
+            numba.njit(cache=True)(_renamed(function.py_func, name)).recompile()
+        return _compile(function, name, signature, cache=False)
+
+
+def _renamed(function: Any, name: str) -> types.FunctionType:
+    copy = types.FunctionType(
+        function.__code__,
+        function.__globals__,
+        function.__name__,
+        function.__defaults__,
+        function.__closure__,
+    )
+    copy.__qualname__ = name
+    return copy
+
+
+class _Announcer(event.Listener):
+    def on_start(self, started: Any) -> None:
+        logger.info("Compiling for this combination of parts. This happens once.")
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+def _compile(function: Jitted, name: str, signature: tuple[Any, ...], *, cache: bool) -> Callable[..., Any]:
+    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **function.targetoptions}
+    dispatcher = numba.njit(cache=cache, **options)(_renamed(function.py_func, name))
+    with event.install_listener("numba:compile", _Announcer()):
+        compiled: Callable[..., Any] = dispatcher.compile(signature)
+    # The entry point skips a second dispatch: `key_of` has matched the argument types already.
+    return compiled
+
+
+@contextlib.contextmanager
+def _plain_errors() -> Iterator[None]:
+    try:
+        yield
+    except (NumbaError, UnsupportedBytecodeError) as error:
+        raise CompileError(_summary(str(error))) from error
+
+
+def _summary(report: str) -> str:
+    """The innermost cause and place in numba's report, which runs to pages."""
+    report = re.sub(r"\x1b\[[0-9;]*m", "", report)
+    causes = re.findall(r"(?:Failed in nopython mode pipeline.*\n\s*)+(.+)", report) or report.splitlines()
+    place = re.search(r'File "([^"]+)", line (\d+)', report)
+    where = f" ({place[1]}, line {place[2]})" if place else ""
+    cause = re.sub(r"_[0-9a-f]{24}", "", causes[-1].strip())
+    return f"numba cannot compile this code{where}: {cause[:240]}"

@@ -1,0 +1,86 @@
+"""numba types for kernel classes.
+
+Each class gets a twin here, named after the fingerprint of its code. Cached machine code refers to
+the twin alone, so it is found again for a class defined in a script, and never after an edit.
+"""
+
+import collections
+import functools
+import inspect
+import uuid
+from collections.abc import Callable
+from typing import Any
+
+from numba import typeof, types
+from numba.extending import models, overload, overload_method, register_model, typeof_impl
+
+from roframe.compiled import marks
+from roframe.fingerprint import Fingerprint
+
+CALLEE_OPTIONS = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
+_METHOD_OPTIONS = {**CALLEE_OPTIONS, "forceinline": True}
+UNCACHEABLE = "_uncacheable_"
+
+_known_classes: set[type] = set()
+
+
+def _choosing(signature_of: Callable[..., Any], choose: Callable[[Any], Any]) -> Callable[..., Any]:
+    @functools.wraps(signature_of)
+    def typing(part: Any, *args: Any, **kwargs: Any) -> Any:
+        return choose(part)
+
+    return typing
+
+
+def _expose(numba_type: type, name: str, method: Callable[..., Any]) -> None:
+    overload_method(numba_type, name, jit_options=_METHOD_OPTIONS)(_choosing(method, lambda part: method))
+
+
+def _make_twin(cls: Any, name: str) -> None:
+    methods = {
+        key: member
+        for key, member in vars(cls).items()
+        if inspect.isfunction(member) and member.__module__ != "collections" and not key.startswith("__")
+    }
+    # numba drops `self` from a call when its type is falsy, as that of a tuple without fields would be.
+    members = {"__module__": __name__, "methods": methods, "__bool__": lambda self: True}
+    numba_type = type(f"{name}_type", (types.NamedTuple,), members)
+    globals()[numba_type.__name__] = numba_type
+    globals()[name] = collections.namedtuple(name, cls._fields, module=__name__)
+    register_model(numba_type)(models.TupleModel)
+    for key, method in methods.items():
+        _expose(numba_type, key, method)
+
+
+def _register_class(cls: type) -> None:
+    fingerprint = Fingerprint(cls)
+    suffix = f"_{fingerprint.digest}" if fingerprint.complete else UNCACHEABLE + uuid.uuid4().hex
+    name = cls.__qualname__.rpartition(".")[2] + suffix
+    if name not in globals():
+        _make_twin(cls, name)
+    twin, numba_type = globals()[name], globals()[f"{name}_type"]
+    typeof_impl.register(cls)(lambda part, context: numba_type([typeof(field) for field in part], twin))
+    _known_classes.add(cls)
+
+
+def register_kernels(value: object) -> None:
+    """Teach numba the class of every kernel in a value."""
+    if isinstance(value, tuple):
+        if marks.is_kernel(value) and type(value) not in _known_classes:
+            _register_class(type(value))
+        for member in value:
+            register_kernels(member)
+
+
+def _register_default(call: Callable[..., Any], default: Callable[..., Any]) -> None:
+    def choose(part: Any) -> Any:
+        return getattr(part, "methods", {}).get(default.__name__, default)
+
+    # Not strict: a part may name its method's parameters as it likes.
+    overload(call, jit_options=_METHOD_OPTIONS, strict=False)(_choosing(default, choose))
+
+
+def register_defaults() -> None:
+    """Teach numba the functions marked `optional` since the last call."""
+    while marks.unregistered_defaults:
+        _register_default(*marks.unregistered_defaults.pop())

@@ -1,0 +1,116 @@
+"""A digest of code and of everything it refers to, equal between processes."""
+
+import functools
+import hashlib
+import os
+import sys
+import types
+from typing import Any
+
+import numpy as np
+
+_LIBRARIES = {*sys.stdlib_module_names, "numpy", "numba", "scipy"}
+_PLAIN = (type(None), bool, int, float, complex, str, bytes, range, np.generic, np.dtype, os.PathLike)
+_MAX_DEPTH = 60
+
+
+class Fingerprint:
+    """`digest` changes when code or a value that it reads changes. `complete` is false if some
+    value could not be looked into, in which case equal digests prove nothing."""
+
+    def __init__(self, *subjects: object) -> None:
+        self.complete = True
+        self._hash = hashlib.sha256()
+        self._seen: dict[int, tuple[int, object]] = {}
+        self._add(subjects, 0)
+        self.digest = self._hash.hexdigest()[:24]
+
+    def _write(self, *words: object) -> None:
+        self._hash.update(repr(words).encode())
+
+    def _add(self, value: Any, depth: int) -> None:
+        if isinstance(value, _PLAIN) or value is Ellipsis:
+            self._write(value)
+        elif isinstance(value, np.ndarray) and not value.dtype.hasobject:
+            self._write(value.dtype, value.shape)
+            self._hash.update(np.ascontiguousarray(value).reshape(-1).view(np.uint8).data)
+        elif id(value) in self._seen:
+            self._write("again", self._seen[id(value)][0])
+        elif depth > _MAX_DEPTH:
+            self.complete = False
+        else:
+            if not isinstance(value, tuple | frozenset):
+                self._seen[id(value)] = len(self._seen), value
+            members = self._members(value)
+            self._write(type(value).__qualname__, len(members))
+            for member in members:
+                self._add(member, depth + 1)
+
+    def _members(self, value: Any) -> list[Any]:
+        if isinstance(value, tuple | list):
+            return [type(value), *value]
+        if isinstance(value, dict):
+            return list(value.items())
+        if isinstance(value, set | frozenset):
+            return sorted(value, key=repr)
+        if isinstance(value, types.ModuleType):
+            return [value.__name__]
+        if isinstance(value, types.CodeType):
+            return [value.co_code, value.co_names, value.co_varnames, value.co_consts]
+        if isinstance(value, functools.partial):
+            return [value.func, value.args, value.keywords]
+        if isinstance(value, types.MethodType):
+            return [value.__func__, value.__self__]
+        if hasattr(value, "py_func"):
+            return [value.py_func, getattr(value, "targetoptions", None)]
+        if _is_library_code(value):
+            return [value.__module__, value.__name__]
+        if isinstance(value, types.FunctionType):
+            cells = [cell.cell_contents for cell in value.__closure__ or ()]
+            return [value.__code__, value.__defaults__, value.__kwdefaults__, cells, _globals_read(value)]
+        if isinstance(value, type):
+            return [getattr(value, "_fields", None), _class_members(value), value.__bases__]
+        if isinstance(value, property | staticmethod | classmethod):
+            return [value.fget if isinstance(value, property) else value.__func__]
+        if type(value).__module__.partition(".")[0] in _LIBRARIES or not hasattr(value, "__dict__"):
+            self.complete = False
+            return []
+        return [type(value), vars(value)]
+
+
+def _is_library_code(value: Any) -> bool:
+    home = getattr(value, "__module__", None) or ""
+    bound = not isinstance(getattr(value, "__self__", None), types.ModuleType | None)
+    return home.partition(".")[0] in _LIBRARIES and hasattr(value, "__name__") and not bound
+
+
+def _class_members(cls: type) -> dict[str, Any]:
+    skipped = {"_abc_impl", "_field_defaults", "_make", "_replace", "_asdict", *getattr(cls, "_fields", ())}
+    return {
+        name: member
+        for name, member in vars(cls).items()
+        if name == "__call__" or not (name.startswith("__") or name in skipped)
+    }
+
+
+def _names_in(code: types.CodeType) -> list[str]:
+    inner = (constant for constant in code.co_consts if isinstance(constant, types.CodeType))
+    return [*code.co_names, *(name for constant in inner for name in _names_in(constant))]
+
+
+def _globals_read(function: types.FunctionType) -> list[tuple[str, Any]]:
+    """The globals that a function names, and those it may reach as `module.name`."""
+    names = sorted(set(_names_in(function.__code__)))
+    found: list[tuple[str, Any]] = []
+    scopes, visited = [function.__globals__], set()
+    for scope in scopes:
+        for name in filter(scope.__contains__, names):
+            value = scope[name]
+            if not isinstance(value, types.ModuleType):
+                found.append((name, value))
+            elif value.__name__.partition(".")[0] in _LIBRARIES:
+                found.append((name, value.__name__))
+            elif value.__name__ not in visited:
+                visited.add(value.__name__)
+                scopes.append(vars(value))
+    return found

@@ -1,0 +1,3 @@
+"""Neural networks trained by search."""
+
+__all__: list[str] = []

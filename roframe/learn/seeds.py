@@ -1,0 +1,14 @@
+"""From scikit-learn's `random_state` to the engine's seed."""
+
+from typing import Any
+
+from sklearn.utils import check_random_state
+
+from roframe.solving import seed_or_draw
+
+
+def seed_from(random_state: Any) -> int:
+    """An integer is the seed itself, a RandomState gives one, and None draws a new one."""
+    if hasattr(random_state, "randint"):
+        return int(check_random_state(random_state).randint(2**31 - 1))
+    return seed_or_draw(random_state)

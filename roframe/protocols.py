@@ -1,0 +1,112 @@
+"""What each kind of part must offer. These are signatures to meet, not classes to inherit."""
+
+from typing import Any, NamedTuple, Protocol
+
+from roframe.arrays import Array
+from roframe.moves import Move
+from roframe.rng import Random, Rng
+
+
+class Population(NamedTuple):
+    """Rows with their scores, best first where the engine provides them."""
+
+    rows: Array
+    scores: Array
+
+
+class Landscape(Protocol):
+    """A fitness that can also price a move without making it: a kernel, or a plain Python object.
+
+    Only `evaluate` is required, and `moves` with `delta`. Values are in the problem's own sign.
+    Further optional methods:
+
+    - `reset(x) -> value` builds the tables that `delta` reads. Each walk has its own copy of them.
+    - `apply(x, move)` makes the move on `x` and updates the tables. It always follows `delta` of that move.
+    - `propose(x, random) -> Move` makes the landscape its own default neighborhood.
+    - `violation(x)` is 0 where feasible, and `violation_delta(x, move)` is its change.
+    """
+
+    def evaluate(self, x: Array) -> float: ...
+
+    def moves(self) -> tuple[int, ...]:
+        """The kinds of move that `delta` prices. Other kinds are priced by `evaluate`."""
+
+    def delta(self, x: Array, move: Move) -> float:
+        """The value after the move less the value before it."""
+
+
+class Neighborhood(Protocol):
+    """A kernel that proposes moves. Optional methods:
+
+    - `make(x, move)` makes a move of the kind OTHER, the latest one proposed.
+    - `settle(move, accepted)` hears what became of a proposal, to adapt a step size.
+    - `grid(landscape, x) -> (rows, columns)` and `move_at(landscape, x, row, column, random)` list
+      every move, for steepest ascent and tabu search.
+    - `guided() -> True` says that it reads the landscape's tables.
+    """
+
+    def kinds(self) -> tuple[int, ...]:
+        """The kinds of move that it proposes."""
+
+    def propose(self, landscape: Any, x: Array, random: Random) -> Move: ...
+
+
+class Acceptance(Protocol):
+    """A kernel that rules on each proposal of `Walk.advance`. A walk's new record is taken unasked."""
+
+    def accepts(self, current: float, proposed: float, step: int, random: Random) -> bool: ...
+
+
+class Choosing(Protocol):
+    """A kernel that rules on the best move of each round of `Walk.scan`."""
+
+    def allows(self, x: Array, move: Move, turn: int) -> bool:
+        """Whether the move may be chosen. One that sets the walk's record always may."""
+
+    def takes(self, landscape: Any, x: Array, move: Move, gain: float, turn: int, random: Random) -> bool:
+        """Hears of the chosen move before it is made. False ends the walk, unless the move gains."""
+
+
+class Selection(Protocol):
+    def __call__(self, scores: Array, count: int, rng: Rng, /) -> Array:
+        """The indices of `count` parents, in random order."""
+
+
+class Crossover(Protocol):
+    def __call__(self, mothers: Array, fathers: Array, rng: Rng, /) -> Array:
+        """One child for each pair of rows. The parents stay as they are."""
+
+
+class DistributionModel(Protocol):
+    def fit(self, rows: Array, rng: Rng, /) -> None: ...
+
+    def sample(self, count: int, rng: Rng, /) -> Array: ...
+
+
+class Generational(Protocol):
+    """An optimizer that proposes whole populations.
+
+    Optional methods, here and on `Stepwise`:
+
+    - `restart()` starts afresh from `run.starts`. Without it the factory is called again.
+    - `receive(population)` takes in migrants.
+    - `report() -> dict` adds to `Result.details`.
+    """
+
+    def ask(self) -> Array:
+        """Rows to price. None at all means that the search is over."""
+
+    def tell(self, rows: Array, scores: Array, /) -> None: ...
+
+
+class Stepwise(Protocol):
+    """An optimizer that drives walks or other optimizers."""
+
+    def advance(self) -> None:
+        """Do a short piece of work. Any call to a walk or a child may stop early, so all progress is
+        kept in attributes, and where calls stop must not change the outcome."""
+
+
+class Refiner(Protocol):
+    def refine(self, rows: Array, scores: Array, done: int, /) -> int:
+        """Go on pricing a generation from row `done`, improving rows in place. Returns the rows done."""

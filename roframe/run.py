@@ -1,0 +1,268 @@
+"""A run: one optimizer at work, with its own stream, count and best. Compositions nest runs."""
+
+import contextlib
+import copy
+import math
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from roframe.arrays import Array, fresh
+from roframe.clock import now
+from roframe.errors import RoframeError
+from roframe.evaluator import Evaluator
+from roframe.limits import UNLIMITED, Budget
+from roframe.protocols import Population, Refiner
+from roframe.rng import Rng
+from roframe.specs import Spec, resolve
+from roframe.tally import absorb, empty_tally
+
+_MAX_IDLE_STEPS = 100_000
+
+
+class Run:
+    """What an optimizer's factory receives.
+
+    Attributes:
+        problem, space: What is searched.
+        rng: This run's random stream.
+        budget: What to plan on. Under an evaluation budget the outcome may depend on nothing else.
+        starts: Priced rows to begin from, best first. There may be none.
+        single: Call `finish` on convergence, where a run on its own would restart.
+        label: The optimizer's text, as the result reports it.
+    """
+
+    __saved__ = (
+        *("budget", "starts", "single", "finished", "midway", "tally", "rng", "label"),
+        *("_seconds", "_rows", "_scores", "_done", "_built_for", "_restart_due", "_refiner", "optimizer"),
+    )
+
+    def __init__(
+        self,
+        evaluator: Evaluator,
+        spec: Spec,
+        rng: Rng,
+        *,
+        single: bool = False,
+        refiner: Callable[["Run"], Refiner] | None = None,
+    ) -> None:
+        self.evaluator, self.spec, self.rng, self.single = evaluator, spec, rng, single
+        self.problem, self.space = evaluator.problem, evaluator.problem.space
+        self.label = spec.text
+        self.tally = empty_tally(self.space.low.copy())
+        self.optimizer: Any = None
+        self._head = self.tally.head[0]
+        self._make_refiner = refiner
+        self._refiner: Refiner | None = None
+        self._built_for: Budget | None = None
+        self._limit = 0
+        self._driving: tuple[Run, int, int] | None = None
+        self._stepping_since: float | None = None
+        self._nobody = Population(np.empty((0, self.space.size), self.space.dtype), np.empty(0))
+        self.begin(Budget())
+
+    # What an optimizer reads
+
+    @property
+    def evaluations(self) -> int:
+        return int(self._head["evaluations"])
+
+    @property
+    def iterations(self) -> int:
+        return int(self._head["iterations"])
+
+    @property
+    def seconds(self) -> float:
+        return self._seconds + (0.0 if self._stepping_since is None else now() - self._stepping_since)
+
+    @property
+    def score(self) -> float:
+        """The best score of this run and its starts."""
+        return float(self._head["score"])
+
+    @property
+    def best(self) -> Population:
+        """A copy of the best row, or no row before the first evaluation."""
+        if not (self._head["priced"] or len(self.starts.rows)):
+            return self._nobody
+        return Population(self.tally.x[None].copy(), np.array([self.score]))
+
+    @property
+    def remaining(self) -> Budget:
+        evaluations, seconds = self.budget
+        left = evaluations - self.evaluations if evaluations < UNLIMITED else UNLIMITED
+        return Budget(left, max(seconds - self.seconds, 0.0))
+
+    @property
+    def allowance(self) -> int:
+        """Evaluations that may be made before control must return. It says nothing of the budget."""
+        return 0 if self.score >= self.evaluator.limits.goal else self._limit - self.evaluations
+
+    @property
+    def done(self) -> bool:
+        """Whether the optimizer has finished or the budget is spent."""
+        evaluations, seconds = self.budget
+        return (
+            self.finished
+            or self.evaluations >= evaluations
+            or (self.seconds >= seconds and self.evaluations > 0)
+        )
+
+    # What an optimizer does
+
+    def part(self, kind: str, given: Any = None, *, role: str | None = None) -> Any:
+        """Build the given operator, or else the one that the problem suggests, or else `auto`."""
+        return self.choose(kind, given, role=role).build(self.problem)
+
+    def choose(self, kind: str, given: Any = None, *, role: str | None = None) -> Spec:
+        return resolve(kind, self.problem.suggest.get(role or kind, "auto") if given is None else given)
+
+    def sample(self, count: int) -> Array:
+        """Rows to start from: random ones, unless the problem knows better."""
+        return self.problem.sample(count, self.rng)
+
+    def finish(self) -> None:
+        """Say that the optimizer has nothing more to try."""
+        self.finished = True
+
+    # What a composition does
+
+    def spawn(
+        self, optimizer: Any, *, single: bool = False, refiner: Any = None, refine: bool = True
+    ) -> "Run":
+        """A child run. Spawn in the constructor, and reuse the child through `begin`.
+
+        `refiner(run)` builds a `protocols.Refiner` that prices the generations of the child and of its
+        descendants. This run's refiner is passed down unless `refine` is false.
+        """
+        refiner = refiner or (self._make_refiner if refine else None)
+        spec = resolve("optimizer", optimizer)
+        return Run(self.evaluator, spec, self.rng.fork(), single=single, refiner=refiner)
+
+    def begin(self, budget: Budget, starts: Population | None = None) -> None:
+        """Start over, with a new budget and count."""
+        self.budget = budget
+        self.finished = self.midway = False
+        self._seconds = 0.0
+        self._rows, self._scores = self._nobody
+        self._done = 0
+        self._restart_due = True
+        self.tally.head[0] = (0, 0, -math.inf, math.nan, 0.0, 0, 0)
+        self.start_from(self._nobody if starts is None else starts)
+
+    def start_from(self, starts: Population) -> None:
+        order = np.argsort(-starts.scores, kind="stable") if len(starts.scores) > 1 else slice(None)
+        self.starts = Population(starts.rows[order].copy(), starts.scores[order].copy())
+        if len(starts.scores) and not self._head["priced"]:
+            self.tally.x[:], self._head["score"] = self.starts.rows[0], self.starts.scores[0]
+
+    def drive(self, child: "Run", evaluations: int = UNLIMITED) -> int:
+        """Let a child work for up to `evaluations`. It may return sooner. Returns the number spent."""
+        before = child.evaluations, child.iterations
+        self._driving = child, *before
+        try:
+            child.advance(min(evaluations, self.allowance))
+        finally:
+            self._driving = None
+            absorb(self.tally, child.tally, *before)
+            self.midway = child.midway
+        return child.evaluations - before[0]
+
+    def receive(self, migrants: Population) -> None:
+        """Offer priced rows to the optimizer, if it takes any."""
+        if not self._restart_due and len(migrants.rows) and hasattr(self.optimizer, "receive"):
+            self.optimizer.receive(migrants)
+
+    def report(self) -> dict[str, Any]:
+        return dict(self.optimizer.report()) if hasattr(self.optimizer, "report") else {}
+
+    # What the engine does
+
+    def advance(self, evaluations: int) -> None:
+        """Step the optimizer until the evaluations are spent or the driver wants control."""
+        limits = self.evaluator.limits
+        self._limit = min(self.evaluations + evaluations, self.budget.evaluations)
+        with self.timed():
+            idle = 0
+            while self.allowance > 0 and not self.done:
+                before = self.evaluations
+                self._step()
+                if now() > limits.pause_at or (self.score > limits.alert and not self.midway):
+                    break
+                idle = idle + 1 if self.evaluations == before else 0
+                if idle > _MAX_IDLE_STEPS:
+                    raise RoframeError(f"{self.label} evaluates nothing, and has not called run.finish().")
+
+    @contextlib.contextmanager
+    def timed(self) -> Iterator[None]:
+        self._stepping_since = now()
+        try:
+            yield
+        finally:
+            self._seconds, self._stepping_since = self.seconds, None
+
+    def frozen_copy(self) -> "Run":
+        """A copy to read from, whose tally holds what the children now at work have yet to hand in."""
+        twin = copy.copy(self)
+        twin.tally = fresh(self.tally)
+        twin._head = twin.tally.head[0]
+        if self._driving is not None:
+            child, *before = self._driving
+            absorb(twin.tally, child.frozen_copy().tally, *before)
+        return twin
+
+    def prepare(self) -> None:
+        """Build or restart the optimizer, if that is due."""
+        if self._restart_due:
+            if hasattr(self.optimizer, "restart"):
+                self.optimizer.restart()
+            else:
+                self._build()
+            self._restart_due = False
+
+    def _build(self) -> None:
+        self._built_for = self.budget
+        self.optimizer = self.spec.build(self)
+        if hasattr(self.optimizer, "advance"):
+            return
+        if not (hasattr(self.optimizer, "ask") and hasattr(self.optimizer, "tell")):
+            raise RoframeError(
+                f"The optimizer {self.label} needs ask() and tell(rows, scores), or advance()."
+            )
+        if self._make_refiner is not None:
+            self._refiner = self._make_refiner(self)
+
+    def before_restore(self, saved: Callable[[str], Any]) -> None:
+        """Rebuild the optimizer as it was first built, so that its saved state fits."""
+        if saved("_built_for") is not None:
+            self.begin(saved("_built_for"), saved("starts"))
+            self.single = saved("single")
+            self._build()
+
+    def _step(self) -> None:
+        self.prepare()
+        if hasattr(self.optimizer, "advance"):
+            self.optimizer.advance()
+        else:
+            self._step_generation()
+
+    def _step_generation(self) -> None:
+        if not len(self._rows):
+            asked = self.optimizer.ask()
+            if self.finished or asked is None or not len(asked):
+                self.finish()
+                return
+            self._rows = self.space.adopt(asked, f"A candidate from {self.label}")
+            self._scores, self._done = np.empty(len(self._rows)), 0
+            self._head["iterations"] += 1
+        if self._refiner is not None:
+            self._done = self._refiner.refine(self._rows, self._scores, self._done)
+        else:
+            pending = slice(self._done, self._done + self.allowance)
+            self._done += self.evaluator.price(self._rows[pending], self._scores[pending], self.tally)
+        self.midway = self._done < len(self._rows)
+        if not self.midway:
+            rows, scores = self._rows, self._scores
+            self._rows, self._scores = self._nobody
+            self.optimizer.tell(rows, scores)

@@ -1,0 +1,155 @@
+"""A walk: a current candidate that moves through a neighborhood under an optimizer's rule."""
+
+import copy
+import math
+from typing import Any
+
+import numpy as np
+
+from roframe.arrays import Array
+from roframe.clock import Pace, now
+from roframe.errors import RoframeError
+from roframe.evaluator import count_rows
+from roframe.landscapes import enter_landscape
+from roframe.limits import UNLIMITED
+from roframe.moves import OTHER
+from roframe.rng import Rng
+from roframe.run import Run
+from roframe.scores import score_of
+from roframe.walks.checks import probe_deltas
+from roframe.walks.loops import POSITION, Terms, advance_loop, scan_loop
+from roframe.walks.neighborhoods import as_kernel, lists_moves
+from roframe.walks.pairing import needs_landscape, pricing_for
+from roframe.walks.pricing import ByDelta
+from roframe.walks.terrain import Terrain
+
+
+class Walk:
+    """Call `start`, then `advance` or `scan` until they return True.
+
+    The walk counts its evaluations and keeps the best for its run. `neighborhood` is a name, text or
+    a part; by default the one that the problem suggests for `role`.
+    """
+
+    __saved__ = ("x", "neighborhood", "_position", "_pricing", "_terrain", "_start_due")
+    __in_place__ = True
+
+    def __init__(self, run: Run, neighborhood: Any = None, *, role: str = "neighborhood") -> None:
+        self.run = run
+        self.x: Array = run.space.low.copy()
+        self._position = np.zeros(1, POSITION)
+        self._here = self._position[0]
+        self._start_due = np.zeros(1, bool)
+        self._terrain: Terrain | None = None
+        self._move_by(neighborhood, role, may_add_terrain=True)
+
+    def _move_by(self, given: Any, role: str, *, may_add_terrain: bool) -> None:
+        run = self.run
+        self._spec = run.choose("neighborhood", given, role=role)
+        self.name = self._spec.text
+        self.neighborhood = as_kernel(self._spec.build(run.problem), run.space)
+        if self._terrain is None and needs_landscape(run, self.neighborhood):
+            if not may_add_terrain or run.problem.landscape is None:
+                raise RoframeError(f"{self.name} needs a landscape's tables, which this walk does not keep.")
+            self._terrain = Terrain(run.problem, run.evaluator.limits)
+        self._pricing = pricing_for(run, self.neighborhood, on_landscape=self._terrain is not None)
+        compiled = run.problem.compiled and OTHER not in self.neighborhood.kinds()
+        self._eager = not (compiled and isinstance(self._pricing, ByDelta))
+        self._pace = Pace()
+
+    def through(self, neighborhood: Any, *, role: str = "neighborhood") -> "Walk":
+        """The same walk, with its position and tables, moving through another neighborhood."""
+        twin = copy.copy(self)
+        twin._move_by(neighborhood, role, may_add_terrain=False)
+        return twin
+
+    @property
+    def score(self) -> float:
+        return float(self._here["score"])
+
+    @property
+    def record(self) -> float:
+        """The best score since `start`."""
+        return float(self._here["record"])
+
+    @property
+    def steps(self) -> int:
+        """Moves priced since `start`."""
+        return int(self._here["steps"])
+
+    @property
+    def landscape(self) -> Any:
+        """The kernel whose tables follow `x`, or None if moves are priced in full."""
+        return None if self._terrain is None else self._terrain.kernel
+
+    def start(self, row: Array | None = None, score: float | None = None) -> None:
+        """Go to a row, or else to a sampled one. Without its score, pricing it costs an evaluation."""
+        self.x[:] = self.run.sample(1)[0] if row is None else self.run.space.adopt(row[None], "A start")[0]
+        self._position.view(np.uint8).fill(0)
+        self._here["score"] = self._here["record"] = math.nan if score is None else score
+        self._start_due[0] = True
+
+    def start_from_best(self) -> None:
+        """Go to the best row of the run and its starts, or to a sampled one if there is none yet."""
+        rows, scores = self.run.best
+        self.start(*((rows[0], scores[0]) if len(rows) else ()))
+
+    def advance(self, rule: Any, steps: int = UNLIMITED, *, patience: int = UNLIMITED) -> bool:
+        """Price up to `steps` random moves under a `protocols.Acceptance`. It may return sooner.
+
+        Returns whether the walk has ended: no move is left, or `patience` steps set no record.
+        """
+        return self._loop(advance_loop, rule, steps, patience)
+
+    def scan(self, rule: Any, steps: int = UNLIMITED, *, patience: int = UNLIMITED) -> bool:
+        """As `advance`, but in rounds that price every move, under a `protocols.Choosing`.
+
+        Patience counts rounds.
+        """
+        if not lists_moves(self.neighborhood):
+            raise RoframeError(f"The neighborhood {self.name} cannot list its moves: it has no grid method.")
+        return self._loop(scan_loop, rule, steps, patience)
+
+    def _loop(self, loop: Any, rule: Any, steps: int, patience: int) -> bool:
+        run, limits = self.run, self.run.evaluator.limits
+        if self._start_due[0] and run.allowance > 0:
+            self._arrive()
+        steps = min(steps, run.allowance, self._pace.evaluations)
+        if steps <= 0:
+            return False
+        stop_score = min(math.nextafter(limits.alert, math.inf), limits.goal)
+        terms = Terms(int(steps), int(patience), stop_score, run.problem.sign, self._eager)
+        state = self.x, self._position, run.tally, run.rng.compiled
+        began, before = now(), self.steps
+        ended: bool = loop((self._pricing, self.landscape, self.neighborhood, rule, *state), terms)
+        self._pace.learn(self.steps - before, now() - began)
+        return ended
+
+    def _arrive(self) -> None:
+        run, here = self.run, self._here
+        scores = np.array([here["score"]])
+        if self._terrain is not None:
+            self._probe()
+            run.evaluator.used_deltas |= bool(run.problem.delta_kinds)
+            measures = here["value"], here["violation"] = enter_landscape(self._terrain.kernel, self.x)
+            if run.problem.constraints:
+                measures = run.problem.measure(self.x)
+            if math.isnan(scores[0]):
+                count_rows(self.x[None], np.array([measures]), scores, run.tally, run.problem.sign)
+            else:
+                scores[0] = score_of(*measures, run.problem.sign)
+                # A score summed from deltas may be a hair below the exact one, and the best is never lost.
+                if scores[0] > run.score:
+                    count_rows(self.x[None], np.array([measures]), scores, run.tally, run.problem.sign)
+        elif math.isnan(scores[0]):
+            run.evaluator.price(self.x[None], scores, run.tally)
+        here["score"] = here["record"] = scores[0]
+        self._start_due[0] = False
+
+    def _probe(self) -> None:
+        problem, evaluator = self.run.problem, self.run.evaluator
+        if problem.probes and self.name not in evaluator.probed and problem.delta_kinds:
+            landscape = Terrain(problem, evaluator.limits).kernel
+            neighborhood = as_kernel(self._spec.build(problem), problem.space)
+            probe_deltas(problem, self._pricing, landscape, neighborhood, self.x.copy(), Rng(0).compiled)
+            evaluator.probed.add(self.name)
