@@ -1,0 +1,56 @@
+"""Column names: tidied when read, and found whatever their letter case and spacing."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from roframe.errors import RoframeError, hint
+
+
+def tidy(text: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(text.split()))
+
+
+def unique_names(header: Sequence[str]) -> list[str]:
+    """A nameless column is called after its position, and a repeated name gains it."""
+    names: dict[str, None] = {}
+    for position, cell in enumerate(header, start=1):
+        name = tidy(cell) or f"column{position}"
+        while name in names:
+            name = f"{name}.{position}"
+        names[name] = None
+    return list(names)
+
+
+def find_name(given: str, names: Sequence[str], kind: str = "column") -> str:
+    """The name that `given` spells, or else the one at that position, counted from 1."""
+    wanted = tidy(str(given))
+    if wanted in names:
+        return wanted
+    alike = [name for name in names if tidy(name).casefold() == wanted.casefold()]
+    if len(alike) > 1:
+        raise RoframeError(f"{given!r} could be the {kind} {listed(alike)}. Spell it exactly.")
+    if alike:
+        return alike[0]
+    if wanted.isdecimal() and len(wanted) < 10 and 1 <= int(wanted) <= len(names):
+        return names[int(wanted) - 1]
+    advice = hint(wanted, names)
+    advice = advice if len(advice) < 200 else f"Known: {listed(names)}."
+    raise RoframeError(f"there is no {kind} {given!r}. {advice}")
+
+
+def find_names(given: Iterable[str], names: Sequence[str]) -> list[str]:
+    """As `find_name` for each. Text that is no name itself may list several, with commas between."""
+    found = []
+    for text in [given] if isinstance(given, str) else given:
+        whole = any(tidy(text).casefold() == name.casefold() for name in names)
+        found += [find_name(part, names) for part in ([text] if whole else text.split(","))]
+    return found
+
+
+def listed(names: Sequence[str], most: int = 8) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(repr(name[:60]) for name in names[:most]) + more
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,66 @@
+"""Numbers and gaps as people spell them."""
+
+import math
+import re
+import unicodedata
+
+# These are gaps in any column. The second kind may be a category, so it is a gap only among numbers.
+_GAP = re.compile(r"|NA|N/A|n/a|NaN|nan|NULL|null|<NA>|\?|#[A-Z/0]+[!?]?")
+_GAP_AMONG_NUMBERS = re.compile(r"n\.?/?a\.?|nan|none|null|missing|[-\u2013\u2014.*?#]+", re.IGNORECASE)
+_CURRENCY = re.compile(r"R?\$|[€£¥₹]")
+_SPELLING = {
+    decimal: re.compile(
+        rf"(?P<whole>\d*|[1-9]\d{{0,2}}(?P<mark>[{grouping} '\u2019])"
+        rf"(?:\d\d(?P=mark))*\d{{3}}(?:(?P=mark)\d{{3}})*)"
+        rf"(?:[{decimal}](?P<part>\d*))?(?P<power>[eE][-+]?\d+)?",
+        re.ASCII,
+    )
+    for decimal, grouping in (".,", ",.")
+}
+
+
+def is_gap(cell: str, among_numbers: bool = True) -> bool:
+    return bool(_GAP.fullmatch(cell) or (among_numbers and _GAP_AMONG_NUMBERS.fullmatch(cell)))
+
+
+def is_number(cell: str) -> bool:
+    return number(cell, ".") is not None or number(cell, ",") is not None
+
+
+def currencies(cells: list[str]) -> set[str]:
+    return set(_CURRENCY.findall(" ".join(cells)))
+
+
+def number(cell: str, decimal: str) -> float | None:
+    """The finite number that a cell spells with this decimal mark, or None."""
+    if len(cell) > 400:
+        return None
+    text = cell if cell.isascii() else _in_ascii(cell)
+    text, factor = _CURRENCY.sub("", text, count=1).strip(), 1
+    if text.endswith("%"):
+        text, factor = text[:-1].rstrip(), 100
+    if text.startswith("(") and text.endswith(")"):
+        text, factor = text[1:-1], -factor
+    elif text.startswith(("-", "+")):
+        text, factor = text[1:], -factor if text[0] == "-" else factor
+    elif text.endswith("-"):
+        text, factor = text[:-1], -factor
+    match = _SPELLING[decimal].fullmatch(text)
+    if not match or not (match["whole"] or match["part"]):
+        return None
+    whole = match["whole"].replace(match["mark"], "") if match["mark"] else match["whole"]
+    if match["mark"] in (".", " ") and len(whole) != len(match["whole"]) - (len(whole) - 1) // 3:
+        return None  # pairs of digits are grouped with commas only: 31.01.202 is no number
+    value = float(f"{whole}.{match['part'] or 0}{match['power'] or ''}") / factor
+    return value if math.isfinite(value) else None
+
+
+def _in_ascii(cell: str) -> str:
+    """Full-width digits, no-break spaces and the minus sign as their plain forms. 10² stays as it is."""
+    plain = (
+        unicodedata.normalize("NFKC", each)
+        if unicodedata.decomposition(each).startswith(("<wide>", "<noBreak>", "<compat> 0020"))
+        else each
+        for each in cell
+    )
+    return "".join(plain).replace("\u2212", "-").replace("\u2013", "-")

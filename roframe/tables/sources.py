@@ -1,0 +1,100 @@
+"""From a file to delimited text: unpacks gzip, decodes, and spells out a workbook's sheet."""
+
+import codecs
+import csv
+import gzip
+import io
+import warnings
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from roframe.errors import RoframeError
+from roframe.tables.names import find_name
+
+MAX_BYTES = 500_000_000
+MAX_SHEET_CELLS = 20_000_000
+_TOO_LARGE = f"a table may have {MAX_BYTES:,} bytes once unpacked, and this one is larger."
+
+
+class Source(NamedTuple):
+    text: str
+    workbook: bool = False
+
+
+def load(path: Path, encoding: str | None, sheet: str | None, notes: list[str]) -> Source:
+    content = _content(path)
+    if content.startswith(b"PK\3\4"):
+        return Source(_sheet_text(content, sheet, notes), workbook=True)
+    if content.startswith(b"\xd0\xcf\x11\xe0"):
+        raise RoframeError("this is an old or locked Excel workbook. Save it as .xlsx or .csv.")
+    if sheet is not None:
+        raise RoframeError("--sheet is for an .xlsx workbook, and this is a text file.")
+    return Source(_decoded(content, encoding).replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def _content(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            stream: Any = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
+            content: bytes = stream.read(MAX_BYTES + 1)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise RoframeError(f"the gzip data is damaged ({error}).") from None
+    except OSError as error:
+        raise RoframeError(f"{error.strerror}.") from None
+    if len(content) > MAX_BYTES:
+        raise RoframeError(_TOO_LARGE)
+    return content
+
+
+def _decoded(content: bytes, encoding: str | None) -> str:
+    try:
+        text = content.decode(encoding or "utf-8")
+    except LookupError:
+        raise RoframeError(f"there is no encoding {encoding!r}. Usual ones: cp1252, utf-16.") from None
+    except UnicodeError as error:
+        at = getattr(error, "start", 0)
+        likely = "utf-16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "cp1252"
+        line = content.count(b"\n", 0, at) + 1
+        raise RoframeError(
+            f"the byte 0x{content[at]:02X} in line {line} is not {encoding or 'UTF-8'} text. "
+            f"Name the file's encoding, most likely --encoding {likely}"
+        ) from None
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise RoframeError(
+            f"line {line} holds a NUL character. "
+            "Remove it or, if the file is UTF-16, pass --encoding utf-16-le"
+        )
+    return text.removeprefix("\ufeff")
+
+
+def _sheet_text(content: bytes, sheet: str | None, notes: list[str]) -> str:
+    import openpyxl
+
+    try:
+        if sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(content)).infolist()) > MAX_BYTES:
+            raise RoframeError(_TOO_LARGE)
+        with warnings.catch_warnings(action="ignore"):  # about styles and other parts that are not read
+            book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+            names = [each.title for each in book.worksheets if each.sheet_state == "visible" or sheet]
+            name = names[0] if sheet is None else find_name(sheet, names, "sheet")
+            if sheet is None and len(names) > 1:
+                notes.append(f"Read the sheet {name!r}, the first of {len(names)}. --sheet names another.")
+            return _as_csv(book[name])
+    except RoframeError:
+        raise
+    except Exception as error:  # openpyxl lets through whatever its parsers raise
+        raise RoframeError(f"this is not a readable .xlsx workbook ({error}).") from None
+
+
+def _as_csv(sheet: Any) -> str:
+    sheet.reset_dimensions()  # some programs record a wrong size, which would cut rows off
+    text, cells = io.StringIO(), 0
+    writer = csv.writer(text, lineterminator="\n")
+    for row in sheet.iter_rows(values_only=True):
+        if (cells := cells + max(len(row), 1)) > MAX_SHEET_CELLS:
+            raise RoframeError(f"a sheet may have {MAX_SHEET_CELLS:,} cells. Save this one as .csv.")
+        writer.writerow(str(cell).upper() if isinstance(cell, bool) else cell for cell in row)
+    return text.getvalue()

@@ -1,0 +1,94 @@
+"""Writes tables whole, never over their source, and with no text that a spreadsheet would run."""
+
+import gzip
+import io
+import os
+import re
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from roframe.errors import RoframeError
+from roframe.files import replacing
+
+File: TypeAlias = str | os.PathLike[str]
+
+_FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
+_SHEET_ROWS, _SHEET_COLUMNS = 1_048_575, 16_384
+
+
+def inert(cell: Any) -> Any:
+    """Text that a spreadsheet would take for a formula gains a leading apostrophe. Numbers stay."""
+    if cell is None or isinstance(cell, int | float) or pd.api.types.is_number(cell) or cell is pd.NA:
+        return cell
+    text = str(cell)
+    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else cell
+
+
+def _inert_frame(frame: pd.DataFrame) -> pd.DataFrame:
+    safe = frame.copy()
+    for position, dtype in enumerate(frame.dtypes):
+        if dtype.kind not in "biufcmM":
+            cells = frame.iloc[:, position]
+            safe.isetitem(position, pd.Series([inert(cell) for cell in cells], cells.index, dtype=object))
+    return safe.set_axis([inert(name) for name in frame.columns], axis=1)
+
+
+def _shortest(value: float) -> str:
+    return repr(float(value)).removesuffix(".0")
+
+
+def csv_text(frame: pd.DataFrame, *, header: bool = True, separator: str = ",") -> str:
+    """A frame as CSV without its index, safe to open in a spreadsheet. Floats keep every digit."""
+    # With CRLF as the line end, a cell that holds either character is quoted, and so cannot start a row.
+    options = {"sep": separator, "header": header, "index": False, "float_format": _shortest}
+    text: str = _inert_frame(frame).to_csv(lineterminator="\r\n", **options)
+    pieces = text.split('"')
+    pieces[::2] = [piece.replace("\r\n", "\n") for piece in pieces[::2]]
+    return '"'.join(pieces)
+
+
+def check_output(file: File, *taken: File | None) -> Path:
+    """Refuse, before any work, a file that cannot be written or is one of `taken`, such as the input."""
+    path = Path(file)
+    for other in (Path(each) for each in taken if each is not None):
+        if path.resolve() == other.resolve() or (path.exists() and other.exists() and path.samefile(other)):
+            raise RoframeError(f"Writing {path} would overwrite {other}. Name another file.")
+    if path.exists() and not path.is_file():
+        raise RoframeError(f"Cannot write {path}: it is not a plain file. Name another.")
+    if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
+        raise RoframeError(f"Cannot write {path}: {path.parent} is not a folder that may be written to.")
+    return path
+
+
+def write_table(frame: pd.DataFrame, file: File, *, source: File | None = None, header: bool = True) -> None:
+    """Write a frame without its index: as CSV in UTF-8, or by the name's ending as .tsv, .xlsx or .gz.
+
+    Args:
+        source: The file that the table came from. It is never overwritten.
+    """
+    path = check_output(file, source)
+    name = path.name.lower()
+    if name.endswith(".xlsx"):
+        content = _workbook(frame, header)
+    else:
+        separator = "\t" if name.removesuffix(".gz").endswith(".tsv") else ","
+        content = csv_text(frame, header=header, separator=separator).encode(errors="replace")
+    with replacing(path) as stream:
+        stream.write(gzip.compress(content, 6, mtime=0) if name.endswith(".gz") else content)
+
+
+def _workbook(frame: pd.DataFrame, header: bool) -> bytes:
+    if len(frame) > _SHEET_ROWS or frame.shape[1] > _SHEET_COLUMNS:
+        raise RoframeError(
+            f"A sheet holds {_SHEET_ROWS:,} rows and {_SHEET_COLUMNS:,} columns. Write a .csv."
+        )
+    legal = frame.replace(_NOT_IN_XML, " ", regex=True).rename(
+        columns=lambda name: _NOT_IN_XML.sub(" ", str(name))
+    )
+    content = io.BytesIO()
+    _inert_frame(legal).to_excel(content, header=header, index=False, engine="openpyxl")
+    return content.getvalue()
