@@ -157,10 +157,11 @@ class Driver:
     def result(self, reason: StopReason | None) -> Result:
         run, best = self.run, self.ledger.best()
         row, value, violation = best or (None, math.nan, 0.0)
+        feasible = self.ledger.score(best) > INFEASIBLE
         return Result(
             x=None if row is None else run.space.decode(row),
             value=value,
-            feasible=self.ledger.score(best) > INFEASIBLE,
+            feasible=feasible,
             violation=violation,
             evaluations=run.evaluations,
             iterations=run.iterations,
@@ -169,7 +170,7 @@ class Driver:
             stop_reason=reason,
             problem=run.problem.name,
             optimizer=run.label,
-            history=self.ledger.history(value),
+            history=self.ledger.history(value, feasible),
             details=run.report() if reason else {},
         )
 

@@ -9,7 +9,7 @@ from roframe.errors import DeltaError
 from roframe.history import History, thinned
 from roframe.keeper import Witness
 from roframe.run import Run
-from roframe.scores import score_of
+from roframe.scores import INFEASIBLE, score_of
 from roframe.walks.checks import agree
 
 
@@ -18,7 +18,7 @@ class Ledger:
 
     def __init__(self, run: Run, tolerance: float) -> None:
         self.run, self.tolerance = run, tolerance
-        self.rows: Array = np.empty((0, 4))
+        self.rows: Array = np.empty((0, 5))
         self.gained_at, self.gained_score = 0, -math.inf
         self.scale = 0.0  # the largest value seen, which bounds the rounding in sums of deltas
         self.first: Witness | None = None
@@ -39,6 +39,7 @@ class Ledger:
             self.scale, np.abs(gains[:, 3]).max(initial=0, where=np.isfinite(gains[:, 3])).item()
         )
         share = (gains[:, 0] - evaluations_before) / max(run.evaluations - evaluations_before, 1)
+        gains = np.column_stack([gains, gains[:, 2] > INFEASIBLE])
         gains[:, 2] = seconds_before + share * (run.seconds - seconds_before)
         self.rows = thinned(np.concatenate([self.rows, gains]))
         self.first = self.first or self.tracked()
@@ -75,7 +76,7 @@ class Ledger:
             )
         return row, *measured
 
-    def history(self, value: float) -> History:
+    def history(self, value: float, feasible: bool) -> History:
         run = self.run
         earlier = self.rows[self.rows[:, 0] < run.evaluations]
-        return History(np.vstack([earlier, [run.evaluations, run.iterations, run.seconds, value]]))
+        return History(np.vstack([earlier, [run.evaluations, run.iterations, run.seconds, value, feasible]]))

@@ -1,14 +1,32 @@
 """Random streams. Nothing here touches a global generator."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from roframe.arrays import Array
+from roframe.arrays import Array, frozen
 from roframe.compiled.marks import kernel
 
 # Every constant is unsigned: numba turns a mix of signed and unsigned words into floats.
 U = np.uint64
+
+_TAIL = 3.6541528853610088
+
+
+def _layer_edges() -> Array:
+    """The widths of 256 layers of equal area under the bell curve. The lowest includes the tail."""
+    height = math.exp(-(_TAIL**2) / 2)
+    area = _TAIL * height + math.sqrt(math.pi / 2) * math.erfc(_TAIL / math.sqrt(2))
+    edges = [area / height, _TAIL]
+    for _ in range(254):
+        height += area / edges[-1]
+        edges.append(math.sqrt(-2 * math.log(height)))
+    return frozen([*edges, 0.0])
+
+
+_EDGES = _layer_edges()
+_HEIGHTS = frozen(np.exp(-(_EDGES**2) / 2))
 
 
 @kernel
@@ -34,12 +52,20 @@ class Random(NamedTuple):
         return float(np.int64(self.word() >> U(11))) * 2.0**-53
 
     def normal(self) -> float:
-        """A standard normal number, by Marsaglia's polar method."""
+        """A standard normal number, by the ziggurat method (Marsaglia and Tsang, 2000)."""
         while True:
-            a, b = 2 * self.uniform() - 1, 2 * self.uniform() - 1
-            radius = a * a + b * b
-            if 0 < radius < 1:
-                return float(a * np.sqrt(-2 * np.log(radius) / radius))
+            word = self.word()
+            layer = word & U(255)
+            z = float(np.int64(word) >> 11) * 2.0**-52 * _EDGES[layer]
+            if abs(z) < _EDGES[layer + U(1)]:
+                return float(z)
+            while layer == 0:
+                beyond = -math.log(1 - self.uniform()) / _TAIL
+                if -2 * math.log(1 - self.uniform()) > beyond * beyond:
+                    return math.copysign(_TAIL + beyond, z)
+            bottom, top = _HEIGHTS[layer], _HEIGHTS[layer + U(1)]
+            if bottom + self.uniform() * (top - bottom) < math.exp(-z * z / 2):
+                return float(z)
 
 
 class Rng(np.random.Generator):

@@ -8,8 +8,10 @@ _BY_SPACE: dict[type[ro.Space], str] = {
     ro.Bits: "one-point",
     ro.Labels: "uniform",
     ro.Permutation: "order",
-    ro.Integers: "uniform",
-    ro.Reals: "uniform",
+    ro.Subset: "uniform",
+    ro.Integers: "blend",
+    ro.Reals: "blend",
+    ro.Mixed: "members",
 }
 
 

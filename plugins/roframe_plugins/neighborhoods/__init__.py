@@ -4,6 +4,9 @@ import roframe as ro
 from roframe_plugins.neighborhoods.auto import auto
 from roframe_plugins.neighborhoods.flip import flip, sweep
 from roframe_plugins.neighborhoods.gaussian import gaussian
+from roframe_plugins.neighborhoods.integer import jump, step
+from roframe_plugins.neighborhoods.k_flip import k_flip
+from roframe_plugins.neighborhoods.members import members
 from roframe_plugins.neighborhoods.mix import mix
 from roframe_plugins.neighborhoods.own import own
 from roframe_plugins.neighborhoods.relabel import relabel
@@ -16,11 +19,15 @@ FACTORIES: ro.Factories = {
     "flip": flip,
     "gaussian": gaussian,
     "insertion": insertion,
+    "jump": jump,
+    "k-flip": k_flip,
+    "members": members,
     "mix": mix,
     "own": own,
     "relabel": relabel,
     "reversal": reversal,
     "sampled": sampled,
+    "step": step,
     "swap": swap,
     "sweep": sweep,
     "toggle": toggle,

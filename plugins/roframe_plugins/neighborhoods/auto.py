@@ -9,7 +9,9 @@ _BY_SPACE: dict[type[ro.Space], str] = {
     ro.Labels: "relabel",
     ro.Permutation: "mix(reversal, insertion, swap)",
     ro.Subset: "toggle",
+    ro.Integers: "jump",
     ro.Reals: "gaussian",
+    ro.Mixed: "members",
 }
 _REORDERINGS = {ro.REVERSE: "reversal", ro.INSERT: "insertion", ro.SWAP: "swap"}
 

@@ -9,7 +9,7 @@ import roframe as ro
 
 @ro.jit(inline=True)
 def flip_of(x: ro.Array, i: int) -> ro.Move:
-    return ro.Move(ro.SET, i, 1 - x[np.uint64(i)], 0, 0.0)
+    return ro.Move(ro.SET, i, 1 - int(x[np.uint64(i)]), 0, 0.0)
 
 
 @ro.kernel

@@ -5,6 +5,12 @@ from typing import Any, NamedTuple
 import roframe as ro
 
 
+@ro.jit(inline=True)
+def label_move(x: ro.Array, i: int, nth: int) -> ro.Move:
+    """Give position i the nth of the labels that it does not hold."""
+    return ro.Move(ro.SET, i, nth + (nth >= x[i]), 0, 0.0)
+
+
 @ro.kernel
 class Relabel(NamedTuple):
     k: int
@@ -19,7 +25,7 @@ class Relabel(NamedTuple):
         return len(x), self.k - 1
 
     def move_at(self, landscape: Any, x: ro.Array, row: int, column: int, random: ro.Random) -> ro.Move:
-        return ro.Move(ro.SET if self.k > 1 else ro.NONE, row, column + (column >= x[row]), 0, 0.0)
+        return label_move(x, row, column) if self.k > 1 else ro.Move(ro.NONE, 0, 0, 0, 0.0)
 
 
 def relabel(problem: ro.Problem) -> Relabel:

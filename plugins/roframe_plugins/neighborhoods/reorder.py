@@ -6,7 +6,7 @@ import roframe as ro
 
 
 @ro.jit(inline=True)
-def _two_positions(n: int, random: ro.Random) -> tuple[int, int]:
+def two_positions(n: int, random: ro.Random) -> tuple[int, int]:
     """Two different positions in random order, or (0, 0) if there is only one."""
     a, b = random.below(n), random.below(n - 1)
     return a, b + (b >= a and n > 1)
@@ -22,7 +22,7 @@ class Pair(NamedTuple):
         return (self.kind,)
 
     def propose(self, landscape: Any, x: ro.Array, random: ro.Random) -> ro.Move:
-        a, b = _two_positions(len(x), random)
+        a, b = two_positions(len(x), random)
         return self.move_at(landscape, x, min(a, b), max(a, b), random)
 
     def grid(self, landscape: Any, x: ro.Array) -> tuple[int, int]:
@@ -49,7 +49,7 @@ class Insertion(NamedTuple):
 
     def propose(self, landscape: Any, x: ro.Array, random: ro.Random) -> ro.Move:
         length = 1 + random.below(self.longest)
-        source, target = _two_positions(len(x) - length + 1, random)
+        source, target = two_positions(len(x) - length + 1, random)
         return _carry(source, target, length)
 
     def grid(self, landscape: Any, x: ro.Array) -> tuple[int, int]:

@@ -19,8 +19,24 @@ def _nth_holding(x: ro.Array, value: int, nth: int) -> int:
 def _size(x: ro.Array) -> int:
     size = 0
     for i in range(len(x)):
-        size += x[i]
+        size += int(x[i])
     return size
+
+
+@ro.jit(inline=True)
+def random_toggle(x: ro.Array, min_size: int, max_size: int, random: ro.Random) -> ro.Move:
+    size = _size(x)
+    add, drop, exchange = size < max_size, size > min_size, 0 < size < len(x)
+    if not (add or drop or exchange):
+        return ro.Move(ro.NONE, 0, 0, 0, 0.0)
+    member, other = (
+        _nth_holding(x, 1, random.below(size)),
+        _nth_holding(x, 0, random.below(len(x) - size)),
+    )
+    choice = random.below(int(add) + int(drop) + int(exchange))
+    if choice < int(add) + int(drop):
+        return flip_of(x, other if add and choice == 0 else member)
+    return ro.Move(ro.SWAP, member, other, 0, 0.0)
 
 
 @ro.kernel
@@ -32,18 +48,7 @@ class Toggle(NamedTuple):
         return (ro.SWAP,) if self.min_size == self.max_size else (ro.SET, ro.SWAP)
 
     def propose(self, landscape: Any, x: ro.Array, random: ro.Random) -> ro.Move:
-        size = _size(x)
-        add, drop, exchange = size < self.max_size, size > self.min_size, 0 < size < len(x)
-        if not (add or drop or exchange):
-            return ro.Move(ro.NONE, 0, 0, 0, 0.0)
-        member, other = (
-            _nth_holding(x, 1, random.below(size)),
-            _nth_holding(x, 0, random.below(len(x) - size)),
-        )
-        choice = random.below(int(add) + int(drop) + int(exchange))
-        if choice < int(add) + int(drop):
-            return flip_of(x, other if add and choice == 0 else member)
-        return ro.Move(ro.SWAP, member, other, 0, 0.0)
+        return random_toggle(x, self.min_size, self.max_size, random)
 
     def grid(self, landscape: Any, x: ro.Array) -> tuple[int, int]:
         return len(x), len(x)

@@ -32,3 +32,14 @@ def roulette(problem: ro.Problem) -> ro.Selection:
         return rng.choice(len(scores), count, p=wheel_shares(scores))
 
     return select
+
+
+def stochastic_universal(problem: ro.Problem) -> ro.Selection:
+    """Roulette with evenly spaced pointers (Baker, 1987), so each parent gets its due to within one."""
+
+    def select(scores: ro.Array, count: int, rng: ro.Rng) -> ro.Array:
+        edges = wheel_shares(scores).cumsum()
+        pointers = (rng.random() + np.arange(count)) / count * edges[-1]
+        return rng.permutation(edges[:-1].searchsorted(pointers, side="right"))
+
+    return select

@@ -1,0 +1,126 @@
+"""Differential evolution (Storn and Price, 1997), self-adapting as in jDE (Brest and others, 2006).
+
+Departing from jDE, each member also inherits whether its mutant starts from a random member or heads
+for a good one, so the population learns how greedy to be.
+"""
+
+from typing import Annotated
+
+import numpy as np
+
+import roframe as ro
+from roframe_plugins.optimizers.box import Box
+from roframe_plugins.optimizers.populations import Stall, first_rows, fitting_size
+
+_WEIGHT, _CROSSING, _GREEDY = range(3)
+_RENEWAL = 0.1  # the chance that a trial draws each trait anew
+_PATIENCE = 150  # generations
+
+
+@ro.jit(inline=True)
+def _other(count: int, a: int, b: int, c: int, random: ro.Random) -> int:
+    while True:
+        drawn = random.below(count)
+        if drawn != a and drawn != b and drawn != c:
+            return drawn
+
+
+@ro.jit
+def _make_trials(
+    members: tuple[ro.Array, ro.Array, ro.Array],
+    trials: ro.Array,
+    trial_traits: ro.Array,
+    box: tuple[ro.Array, ro.Array],
+    random: ro.Random,
+) -> None:
+    (points, scores, traits), (low, high) = members, box
+    count, size = points.shape
+    for i in range(count):
+        weight = 0.1 + 0.9 * random.uniform() if random.uniform() < _RENEWAL else traits[i, _WEIGHT]
+        crossing = random.uniform() if random.uniform() < _RENEWAL else traits[i, _CROSSING]
+        greedy = float(random.below(2)) if random.uniform() < _RENEWAL else traits[i, _GREEDY]
+        trial_traits[i, _WEIGHT], trial_traits[i, _CROSSING], trial_traits[i, _GREEDY] = (
+            weight,
+            crossing,
+            greedy,
+        )
+        a = _other(count, i, i, i, random)
+        b = _other(count, i, a, a, random)
+        lead = _other(count, i, a, b, random)
+        for _ in range(4 if greedy else 0):
+            rival = random.below(count)
+            lead = rival if scores[rival] > scores[lead] else lead
+        pull, certain = weight if greedy else 1.0, random.below(size)
+        for j in range(size):
+            own = points[i, j]
+            mutant = own + pull * (points[lead, j] - own) + weight * (points[a, j] - points[b, j])
+            if not low[j] <= mutant <= high[j]:
+                mutant = (own + (low[j] if mutant < low[j] else high[j])) / 2
+            trials[i, j] = mutant if (random.uniform() < crossing) | (j == certain) else own
+
+
+@ro.jit
+def _keep_better(
+    members: tuple[ro.Array, ro.Array, ro.Array],
+    trials: ro.Array,
+    trial_scores: ro.Array,
+    trial_traits: ro.Array,
+) -> bool:
+    """Returns whether the scores have come together to within rounding."""
+    points, scores, traits = members
+    worst, best = np.inf, -np.inf
+    for i in range(len(points)):
+        if trial_scores[i] >= scores[i]:
+            scores[i] = trial_scores[i]
+            ro.copy_into(points[i], trials[i])
+            ro.copy_into(traits[i], trial_traits[i])
+        worst, best = min(worst, scores[i]), max(best, scores[i])
+    return bool(best - worst <= 1e-13 * abs(best))
+
+
+class DifferentialEvolution:
+    """Differential evolution whose weight, crossing rate and greed adapt. For reals and integers.
+
+    Args:
+        population: Its members. By default 20 and 2 for each position, up to 100.
+    """
+
+    def __init__(self, run: ro.Run, *, population: Annotated[int, ro.Range(4)] | None = None) -> None:
+        self.run, self.box = run, Box(run, "de")
+        self.size = fitting_size(run, population, min(20 + 2 * run.space.size, 100))
+        self.restart()
+
+    def restart(self) -> None:
+        self._renew(self.run.starts)
+
+    def _renew(self, starts: ro.Population) -> None:
+        self.points, self.scores = starts.rows[: self.size - 1].astype(float), starts.scores[: self.size - 1]
+        self.traits = np.tile([0.5, 0.5, 0.0], (self.size, 1))
+        self.trial_traits = self.traits.copy()
+        self.stall = Stall(_PATIENCE)
+
+    def ask(self) -> ro.Array:
+        if len(self.points) < self.size:
+            return first_rows(self.run, self.size - len(self.points))
+        trials, members = np.empty_like(self.points), (self.points, self.scores, self.traits)
+        _make_trials(members, trials, self.trial_traits, (self.box.low, self.box.high), self.run.rng.compiled)
+        return self.box.rows(trials)
+
+    def tell(self, rows: ro.Array, scores: ro.Array) -> None:
+        if len(self.points) < self.size:
+            self.points, self.scores = np.vstack([self.points, rows]), np.append(self.scores, scores)
+            return
+        members = self.points, self.scores, self.traits
+        level = _keep_better(members, rows.astype(float, copy=False), scores, self.trial_traits)
+        if self.stall.after(self.scores) or level:
+            if self.run.single:
+                self.run.finish()
+            self._renew(ro.Population(rows[:0], scores[:0]))
+
+    def receive(self, migrants: ro.Population) -> None:
+        if len(self.points) == self.size:
+            worst = self.scores.argsort(kind="stable")[: len(migrants.rows)]
+            self.points[worst], self.scores[worst] = (
+                migrants.rows[: len(worst)],
+                migrants.scores[: len(worst)],
+            )
