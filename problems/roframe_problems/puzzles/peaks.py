@@ -1,68 +1,62 @@
-"""Four-peaks (Baluja and Caruana, 1995)."""
+"""Four-peaks (Baluja and Caruana, 1995) and six-peaks (De Bonet, Isbell and Viola, 1997)."""
 
-import math
-from fractions import Fraction
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 import roframe as ro
+from roframe_problems.puzzles.runs import Threshold, peaks_optimum, run_length, threshold, worth
 from roframe_problems.sizes import Size
-
-Threshold = Annotated[int, ro.Range(0)] | None
-
-
-def threshold(n: int, t: int | None, t_pct: float | None) -> int:
-    """`t`, or the share `t_pct` of n rounded up. The share is read as written: 0.07 of 100 is 7."""
-    if t is not None and t_pct is not None:
-        raise ro.RoframeError("Give t or t_pct, not both.")
-    return min(t, n) if t is not None else math.ceil(Fraction(str(0.1 if t_pct is None else t_pct)) * n)
-
-
-def peaks_optimum(n: int, t: int) -> int:
-    return 2 * n - t - 1 if n >= 2 * t + 2 else n
-
-
-@ro.jit(inline=True)
-def run_end(x: ro.Array, bit: int, start: int, step: int) -> int:
-    """How many positions in a row hold `bit`, from `start` in the direction of `step`."""
-    i = start
-    while 0 <= i < len(x) and x[i] == bit:
-        i += step
-    return (i - start) * step
 
 
 @ro.kernel
-class FourPeaks(NamedTuple):
-    t: int
-    runs: ro.Array  # leading ones and trailing zeros
+class Peaks(NamedTuple):
+    """Scores a head of one bit and a tail of the other. With `mirrored`, either bit may lead."""
 
-    def worth(self, head: int, tail: int, n: int) -> int:
-        return max(head, tail) + (n if head > self.t and tail > self.t else 0)
+    t: int
+    mirrored: bool
+    runs: ro.Array  # by leading bit: the lengths of the head and the tail
+
+    def ends(self, x: ro.Array, lead: int) -> tuple[int, int]:
+        return run_length(x, lead, 0, 1), run_length(x, 1 - lead, len(x) - 1, -1)
+
+    def ends_after(self, x: ro.Array, lead: int, move: ro.Move) -> tuple[int, int]:
+        head, tail, i, from_end = self.runs[lead, 0], self.runs[lead, 1], move.i, len(x) - 1 - move.i
+        if move.j == lead:
+            return head + 1 + run_length(x, lead, i + 1, 1) if i == head else head, min(tail, from_end)
+        return min(head, i), tail + 1 + run_length(x, 1 - lead, i - 1, -1) if from_end == tail else tail
 
     def evaluate(self, x: ro.Array) -> int:
-        return self.worth(run_end(x, 1, 0, 1), run_end(x, 0, len(x) - 1, -1), len(x))
+        value = 0
+        for lead in range(0 if self.mirrored else 1, 2):
+            head, tail = self.ends(x, lead)
+            value = max(value, worth(head, tail, self.t, len(x)))
+        return value
 
     def reset(self, x: ro.Array) -> int:
-        self.runs[0], self.runs[1] = run_end(x, 1, 0, 1), run_end(x, 0, len(x) - 1, -1)
-        return self.worth(self.runs[0], self.runs[1], len(x))
+        for lead in range(2):
+            self.runs[lead, 0], self.runs[lead, 1] = self.ends(x, lead)
+        return self.evaluate(x)
 
     def moves(self) -> tuple[int, ...]:
         return (ro.SET,)
 
-    def runs_after(self, x: ro.Array, move: ro.Move) -> tuple[int, int]:
-        head, tail, i, from_end = self.runs[0], self.runs[1], move.i, len(x) - 1 - move.i
-        if move.j == 1:
-            return head + 1 + run_end(x, 1, i + 1, 1) if i == head else head, min(tail, from_end)
-        return min(head, i), tail + 1 + run_end(x, 0, i - 1, -1) if from_end == tail else tail
-
     def delta(self, x: ro.Array, move: ro.Move) -> int:
-        head, tail = self.runs_after(x, move)
-        return self.worth(head, tail, len(x)) - self.worth(self.runs[0], self.runs[1], len(x))
+        before = after = 0
+        for lead in range(0 if self.mirrored else 1, 2):
+            head, tail = self.ends_after(x, lead, move)
+            after = max(after, worth(head, tail, self.t, len(x)))
+            before = max(before, worth(self.runs[lead, 0], self.runs[lead, 1], self.t, len(x)))
+        return after - before
 
     def apply(self, x: ro.Array, move: ro.Move) -> None:
-        self.runs[0], self.runs[1] = self.runs_after(x, move)
+        for lead in range(0 if self.mirrored else 1, 2):
+            self.runs[lead, 0], self.runs[lead, 1] = self.ends_after(x, lead, move)
         x[move.i] = move.j
+
+
+def _peaks(n: int, t: int, *, mirrored: bool) -> ro.Problem:
+    return ro.Problem(Peaks(t, mirrored, np.zeros((2, 2), np.int64)), ro.Bits(n), optimum=peaks_optimum(n, t))
 
 
 def four_peaks(n: Size = 60, t: Threshold = None, t_pct: ro.Share | None = None) -> ro.Problem:
@@ -73,5 +67,9 @@ def four_peaks(n: Size = 60, t: Threshold = None, t_pct: ro.Share | None = None)
         t: The threshold. By default a tenth of n, rounded up.
         t_pct: The threshold as a share of n.
     """
-    t = threshold(n, t, t_pct)
-    return ro.Problem(FourPeaks(t, np.zeros(2, np.int64)), ro.Bits(n), optimum=peaks_optimum(n, t))
+    return _peaks(n, threshold(n, t, t_pct), mirrored=False)
+
+
+def six_peaks(n: Size = 60, t: Threshold = None, t_pct: ro.Share | None = None) -> ro.Problem:
+    """Four-peaks in which leading zeros and trailing ones count too, so it has four global optima."""
+    return _peaks(n, threshold(n, t, t_pct), mirrored=True)

@@ -1,0 +1,109 @@
+"""N queens."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import roframe as ro
+from roframe_problems.sizes import Size
+
+_TRIES = 32
+
+
+@ro.kernel
+class Queens(NamedTuple):
+    """`x[column]` is the row of that column's queen."""
+
+    lines: ro.Array  # queens on each row, rising diagonal and falling diagonal
+    spare: ro.Array  # the same, for `evaluate`
+
+    def on_lines(self, lines: ro.Array, column: int, row: int, n: int) -> int:
+        return int(lines[row] + lines[n + row + column] + lines[4 * n + row - column])
+
+    def add(self, lines: ro.Array, column: int, row: int, n: int, queens: int) -> None:
+        lines[row] += queens
+        lines[n + row + column] += queens
+        lines[4 * n + row - column] += queens
+
+    def set_up(self, lines: ro.Array, x: ro.Array) -> int:
+        lines.fill(0)
+        pairs = 0
+        for column in range(len(x)):
+            pairs += self.on_lines(lines, column, x[column], len(x))
+            self.add(lines, column, x[column], len(x), 1)
+        return pairs
+
+    def evaluate(self, x: ro.Array) -> int:
+        return self.set_up(self.spare, x)
+
+    def reset(self, x: ro.Array) -> int:
+        return self.set_up(self.lines, x)
+
+    def attackers(self, x: ro.Array, column: int) -> int:
+        return self.on_lines(self.lines, column, x[column], len(x)) - 3
+
+    def moves(self) -> tuple[int, ...]:
+        return (ro.SET,)
+
+    def delta(self, x: ro.Array, move: ro.Move) -> int:
+        if move.j == x[move.i]:
+            return 0
+        return self.on_lines(self.lines, move.i, move.j, len(x)) - self.attackers(x, move.i)
+
+    def apply(self, x: ro.Array, move: ro.Move) -> None:
+        self.add(self.lines, move.i, x[move.i], len(x), -1)
+        self.add(self.lines, move.i, move.j, len(x), 1)
+        x[move.i] = move.j
+
+
+@ro.kernel
+class AttackedQueen(NamedTuple):
+    column: ro.Array  # where the search for an attacked queen goes on from
+
+    def kinds(self) -> tuple[int, ...]:
+        return (ro.SET,)
+
+    def guided(self) -> bool:
+        return True
+
+    def propose(self, landscape: Queens, x: ro.Array, random: ro.Random) -> ro.Move:
+        n = len(x)
+        column = self.column[0] if random.below(1 + n // 4) else random.below(n)
+        for _ in range(n):
+            if landscape.attackers(x, column):
+                break
+            column = column + 1 if column + 1 < n else 0
+        self.column[0] = column
+        row = random.below(n)
+        for _ in range(random.below(_TRIES)):  # an empty row is the likeliest to be safe
+            if landscape.lines[row] == 0:
+                break
+            row = random.below(n)
+        return ro.Move(ro.SET, column, row, 0, 0.0)
+
+
+def attacked_queen(problem: ro.Problem) -> AttackedQueen:
+    """For queens: move one that is under attack, by preference to an empty row."""
+    if not isinstance(problem.landscape, Queens):
+        raise ro.RoframeError(f"attacked-queen does not fit {problem.name}: it works on queens.")
+    return AttackedQueen(np.zeros(1, np.int64))
+
+
+def _draw(x: ro.Array, axes: Any) -> None:
+    n = len(x)
+    if n <= 64:
+        axes.imshow(np.indices((n, n)).sum(axis=0) % 2, cmap="Greys", vmin=0, vmax=5)
+    axes.scatter(np.arange(n), x, s=max(4, (150 / n) ** 2))
+    axes.set(xlabel="column", ylabel="row", aspect="equal")
+
+
+def queens(n: Size = 8) -> ro.Problem:
+    """Minimize the pairs of queens that attack each other. x holds the row of each column's queen."""
+    return ro.Problem(
+        Queens(np.zeros(5 * n, np.int32), np.zeros(5 * n, np.int32)),
+        ro.Labels(n, n),
+        maximize=False,
+        optimum=int(n in (2, 3)),
+        suggest={"optimizer": "rhc(neighborhood=attacked-queen)"},
+        draw=_draw,
+    )
