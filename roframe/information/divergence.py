@@ -1,0 +1,32 @@
+"""KL divergence, over probabilities."""
+
+import math
+import reprlib
+from typing import Any
+
+import numpy as np
+
+from roframe.arrays import Array
+from roframe.errors import RoframeError
+
+
+def kl_divergence(p: Any, q: Any) -> float:
+    """D(p || q) of two distributions of one shape. It is infinite if q rules out something that p allows."""
+    p, q = _distribution(p, "p"), _distribution(q, "q")
+    if p.shape != q.shape:
+        raise RoframeError(f"p and q must have one shape, got {p.shape} and {q.shape}.")
+    p, q = p[p > 0], q[p > 0]
+    return max(float(p @ (np.log2(p) - np.log2(q))), 0.0) if q.all() else math.inf
+
+
+def _distribution(given: Any, name: str) -> Array:
+    try:
+        shares = np.atleast_1d(np.asarray(given, float))
+    except (TypeError, ValueError):
+        raise RoframeError(f"{name} must be an array of probabilities, got {reprlib.repr(given)}.") from None
+    if not (shares >= 0).all():
+        raise RoframeError(f"{name} holds {shares[~(shares >= 0)][0]}, which is not a probability.")
+    # The slack admits probabilities that were written down with a few digits.
+    if abs((total := float(shares.sum())) - 1) > 2e-3:
+        raise RoframeError(f"{name} must add up to 1, got {total:.6g}. Divide counts by their sum.")
+    return shares / total
