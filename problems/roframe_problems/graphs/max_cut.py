@@ -1,33 +1,42 @@
 """Max-cut: split the vertices in two so that the edges between the sides weigh most."""
 
-from pathlib import Path
-from typing import NamedTuple
+import functools
+from typing import Any, NamedTuple
 
 import numpy as np
 
 import roframe as ro
+from roframe_problems.formats.source import File
+from roframe_problems.graphs.drawing import draw_cut
+from roframe_problems.graphs.graph import (
+    USUAL_SIZE,
+    Graph,
+    density_for,
+    given_edges,
+    random_edges,
+    simple_graph,
+)
+from roframe_problems.sizes import Seed, Size
 
 
 @ro.kernel
 class MaxCut(NamedTuple):
-    first: ro.Array  # where each vertex's edges begin
-    neighbor: ro.Array
-    weight: ro.Array
+    graph: Graph
+    edge_weight: ro.Array
+    neighbor_weight: ro.Array
     pull: ro.Array  # what a vertex gains by going from side 0 to side 1
 
     def evaluate(self, x: ro.Array) -> float:
-        cut = 0.0
-        for v in range(len(x)):
-            if x[v]:
-                for e in range(self.first[v], self.first[v + 1]):
-                    cut += self.weight[e] * (1 - x[self.neighbor[e]])
-        return cut
+        cut = self.pull[0] * 0  # summed in the type of the weights
+        for e in range(len(self.edge_weight)):
+            cut += self.edge_weight[e] * (x[self.graph.low[e]] ^ x[self.graph.high[e]])
+        return float(cut)
 
     def reset(self, x: ro.Array) -> float:
         for v in range(len(x)):
             self.pull[v] = 0
-            for e in range(self.first[v], self.first[v + 1]):
-                self.pull[v] += self.weight[e] * (1 - 2 * x[self.neighbor[e]])
+            for e in self.graph.edges_at(v):
+                self.pull[v] += self.neighbor_weight[e] * (1 - 2 * x[self.graph.neighbor[e]])
         return self.evaluate(x)
 
     def moves(self) -> tuple[int, ...]:
@@ -41,22 +50,45 @@ class MaxCut(NamedTuple):
         v = np.uint64(move.i)
         change = 2 * (x[v] - move.j)
         x[v] = move.j
-        for e in range(self.first[v], self.first[v + np.uint64(1)]):
-            self.pull[self.neighbor[np.uint64(e)]] += change * self.weight[np.uint64(e)]
+        for e in self.graph.edges_at(move.i):
+            self.pull[self.graph.neighbor[np.uint64(e)]] += change * self.neighbor_weight[np.uint64(e)]
 
 
-def max_cut(file: str) -> ro.Problem:
-    """Maximize the weight of the edges between two sides."""
-    with Path(file).open() as f:
-        size = int(f.readline().split()[0])
-        a, b, w = np.loadtxt(f, dtype=np.int32).T
-    source, target, weight = np.r_[a, b] - 1, np.r_[b, a] - 1, np.r_[w, w]
-    order = np.argsort(source, kind="stable")
-    start = np.searchsorted(source[order], np.arange(size + 1))
+def max_cut(
+    file: File | None = None,
+    *,
+    edges: Any = None,
+    graph: Any = None,
+    n: Size | None = None,
+    density: ro.Share | None = None,
+    seed: Seed = 0,
+) -> ro.Problem:
+    """Maximize the weight of the edges between two sides of a graph.
+
+    Args:
+        file: A Gset or DIMACS file.
+        edges: Pairs of vertices, each perhaps with a weight.
+        graph: A networkx graph. Edges weigh their attribute `weight`, or else 1.
+        n: The number of vertices of a generated graph, 100 by default.
+        density: The share of all pairs that it joins. By default a vertex has 10 neighbors on average.
+        seed: Which graph is generated.
+    """
+    given = given_edges("max-cut", file, edges, graph, n, density)
+    if given is None:
+        n = n or USUAL_SIZE
+        given = random_edges(n, density_for(10, n) if density is None else density, seed)
+    simple, by_edge, by_neighbor = simple_graph(given)
+    small = not (by_edge % 1).any() and np.abs(by_edge).sum() < 2**31
+    dtype = np.int32 if small else np.float64
     landscape = MaxCut(
-        ro.frozen(start, np.uint32),
-        ro.frozen(target[order], np.uint32),
-        ro.frozen(weight[order]),
-        np.zeros(size, np.int32),
+        simple, ro.frozen(by_edge, dtype), ro.frozen(by_neighbor, dtype), np.zeros(given.size, dtype)
     )
-    return ro.Problem(landscape, ro.Bits(size), suggest={"optimizer": "sa(neighborhood=sweep)"})
+    return ro.Problem(
+        landscape,
+        ro.Bits(given.size),
+        suggest={"optimizer": "sa(neighborhood=sweep)", "crossover": "uniform"},
+        draw=functools.partial(draw_cut, simple),
+    )
+
+
+max_cut.files = ["*.gset", "g[0-9].txt", "g[0-9][0-9].txt", "g[0-9]", "g[0-9][0-9]"]  # type: ignore[attr-defined]

@@ -1,0 +1,133 @@
+"""A graph in the form that compiled code reads, from a file, a list of edges, networkx or a seed."""
+
+import numbers
+import reprlib
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import roframe as ro
+from roframe_problems.formats.graphs import Edges, read_graph
+from roframe_problems.formats.source import File
+from roframe_problems.given import finite_array, one_source
+from roframe_problems.sizes import MAX_SIZE
+
+MAX_GENERATED_EDGES = 20_000_000
+USUAL_SIZE = 100
+
+
+@ro.kernel
+class Graph(NamedTuple):
+    """The neighbors of v are `neighbor[first[v]:first[v + 1]]`. Each edge is also in `low` and `high`."""
+
+    first: ro.Array
+    neighbor: ro.Array
+    low: ro.Array
+    high: ro.Array
+
+    def size(self) -> int:
+        return len(self.first) - 1
+
+    def edges_at(self, v: int) -> range:
+        return range(self.first[np.uint64(v)], self.first[np.uint64(v) + np.uint64(1)])
+
+    def clashes(self, x: ro.Array) -> int:
+        """The number of edges whose ends hold the same value."""
+        count = 0
+        for e in range(len(self.low)):
+            count += x[self.low[e]] == x[self.high[e]]
+        return count
+
+
+def simple_graph(edges: Edges) -> tuple[Graph, ro.Array, ro.Array]:
+    """The graph without loops and repeats, with the summed weights by edge and by entry of `neighbor`."""
+    size, ends, weights = edges
+    proper = ends[:, 0] != ends[:, 1]
+    keys, merged = np.unique(np.sort(ends[proper]) @ [size, 1], return_inverse=True)
+    summed = np.ones(len(keys)) if weights is None else np.bincount(merged, weights[proper], len(keys))
+    low, high = np.divmod(keys, size)
+    order = np.argsort(np.r_[high, low], kind="stable")
+    first = np.r_[0, np.bincount(np.r_[high, low], minlength=size).cumsum()]
+    arrays = (ro.frozen(array, np.uint32) for array in (first, np.r_[low, high][order], low, high))
+    return Graph(*arrays), summed, np.r_[summed, summed][order]
+
+
+def given_edges(
+    problem: str, file: File | None, edges: Any, graph: Any, n: int | None, density: float | None
+) -> Edges | None:
+    """The graph in a problem's options, or None if it is to be generated."""
+    one_source(problem, file=file, edges=edges, graph=graph, density=density)
+    one_source(problem, file=file, graph=graph, n=n)
+    for_coloring = problem != "max-cut"
+    if file is not None:
+        found = read_graph(file, for_coloring=for_coloring)
+    elif graph is not None:
+        found = _from_networkx(graph, weighted=not for_coloring)
+    elif edges is not None:
+        found = _from_list(edges, n)
+    else:
+        return None
+    if for_coloring and len(loops := np.flatnonzero(found.ends[:, 0] == found.ends[:, 1])):
+        raise ro.RoframeError(
+            f"{problem}: edge {loops[0]} joins a vertex to itself, which no coloring allows."
+        )
+    return found._replace(
+        weights=None if found.weights is None else finite_array("weights", found.weights, 1)
+    )
+
+
+def _from_networkx(graph: Any, *, weighted: bool) -> Edges:
+    if not (hasattr(graph, "nodes") and hasattr(graph, "edges") and len(graph)):
+        raise ro.RoframeError(f"graph must be a networkx graph with a node, got {reprlib.repr(graph)}.")
+    index = {node: i for i, node in enumerate(graph.nodes)}
+    listed = list(graph.edges(data="weight", default=1))
+    ends = np.array([(index[u], index[v]) for u, v, _ in listed], np.int64).reshape(-1, 2)
+    weights = finite_array("weights", [weight for *_, weight in listed], 1) if weighted else None
+    return Edges(len(index), ends, weights)
+
+
+def _from_list(edges: Any, size: int | None) -> Edges:
+    """Whole numbers are positions in `x`. Other names are numbered as they first appear."""
+    if isinstance(edges, str) or not isinstance(edges, Iterable):
+        raise ro.RoframeError(f"edges must be a list of pairs of vertices, got {reprlib.repr(edges)}.")
+    listed = edges.tolist() if isinstance(edges, np.ndarray) else list(edges)
+    for edge in listed:
+        paired = isinstance(edge, tuple | list | np.ndarray) and len(edge) in (2, 3)
+        if not (paired and all(isinstance(end, str | numbers.Real | tuple) for end in edge[:2])):
+            raise ro.RoframeError(f"An edge is two vertices and perhaps a weight, got {reprlib.repr(edge)}.")
+    names = [end for edge in listed for end in edge[:2]]
+    if not all(isinstance(name, numbers.Real) for name in names):
+        index = {name: i for i, name in enumerate(dict.fromkeys(names))}
+        names = [index[name] for name in names]
+    limit = size or MAX_SIZE
+    for name in names:
+        if not 0 <= name < limit or name % 1:
+            raise ro.RoframeError(f"edges: vertices are numbered from 0 to {limit - 1:,}, got {name}.")
+    if not (names or size):
+        raise ro.RoframeError("edges is empty. Give n too, the number of vertices.")
+    ends = np.array(names, np.int64).reshape(-1, 2)
+    weighted = any(len(edge) == 3 for edge in listed)
+    weights = finite_array("weights", [(*edge, 1)[2] for edge in listed], 1) if weighted else None
+    return Edges(size or int(ends.max()) + 1, ends, weights)
+
+
+def random_edges(size: int, density: float, seed: int, hidden_colors: int | None = None) -> Edges:
+    """The share `density` of all pairs of vertices, or as many as differ in a hidden, even coloring."""
+    rng = np.random.default_rng(seed)
+    count = round(density * size * (size - 1) / 2)
+    if count > MAX_GENERATED_EDGES:
+        raise ro.RoframeError(
+            f"A generated graph may have {MAX_GENERATED_EDGES:,} edges, got {count:,}. Lower n or density."
+        )
+    # With the vertices in order of color, each may be joined to all before the first of its own color.
+    colors = np.arange(size) * min(hidden_colors or size, size) // size
+    pairs_before = np.r_[0, np.searchsorted(colors, colors).cumsum()]
+    pairs = np.sort(rng.choice(pairs_before[-1], min(count, pairs_before[-1]), replace=False))
+    later = np.searchsorted(pairs_before, pairs, side="right") - 1
+    return Edges(size, rng.permutation(size)[np.c_[later, pairs - pairs_before[later]]])
+
+
+def density_for(degree: float, size: int) -> float:
+    """The density at which a vertex has this many neighbors on average, up to a half."""
+    return min(degree / max(size - 1, 1), 0.5)

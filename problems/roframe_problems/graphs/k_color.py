@@ -1,0 +1,148 @@
+"""k-color: give each vertex one of k colors so that the fewest edges join equal ones."""
+
+import functools
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import roframe as ro
+from roframe_problems.formats.source import File
+from roframe_problems.given import landscape_of
+from roframe_problems.graphs.drawing import draw_coloring
+from roframe_problems.graphs.graph import (
+    USUAL_SIZE,
+    Graph,
+    density_for,
+    given_edges,
+    random_edges,
+    simple_graph,
+)
+from roframe_problems.roster import Roster, empty_roster
+from roframe_problems.sizes import Seed, Size
+
+MAX_TABLE = 2**28
+
+
+@ro.kernel
+class KColor(NamedTuple):
+    graph: Graph
+    around: ro.Array  # for each vertex and color, the neighbors that have it
+    troubled: Roster  # the vertices in a conflict
+
+    def evaluate(self, x: ro.Array) -> int:
+        return self.graph.clashes(x)
+
+    def reset(self, x: ro.Array) -> int:
+        self.troubled.clear()
+        ends = 0
+        for v in range(len(x)):
+            for color in range(self.around.shape[1]):
+                self.around[v, color] = 0
+            for e in self.graph.edges_at(v):
+                self.around[v, np.uint32(x[self.graph.neighbor[e]])] += 1
+            if self.around[v, x[v]]:
+                ends += self.around[v, x[v]]
+                self.troubled.add(v)
+        return ends // 2
+
+    def moves(self) -> tuple[int, ...]:
+        return (ro.SET,)
+
+    def delta(self, x: ro.Array, move: ro.Move) -> float:
+        v = np.uint64(move.i)
+        return float(self.around[v, np.uint64(move.j)] - self.around[v, np.uint32(x[v])])
+
+    def apply(self, x: ro.Array, move: ro.Move) -> None:
+        v, around = np.uint64(move.i), self.around
+        old, new = np.uint32(x[v]), np.uint32(move.j)
+        if old == new:
+            return
+        x[v] = new
+        if around[v, old] and not around[v, new]:
+            self.troubled.remove(move.i)
+        elif around[v, new] and not around[v, old]:
+            self.troubled.add(move.i)
+        for e in self.graph.edges_at(move.i):
+            u = self.graph.neighbor[np.uint64(e)]
+            around[u, old] -= 1
+            around[u, new] += 1
+            if x[u] == old and around[u, old] == 0:
+                self.troubled.remove(u)
+            elif x[u] == new and around[u, new] == 1:
+                self.troubled.add(u)
+
+
+@ro.kernel
+class Conflicts(NamedTuple):
+    k: int
+
+    def kinds(self) -> tuple[int, ...]:
+        return (ro.SET,)
+
+    def guided(self) -> bool:
+        return True
+
+    def propose(self, landscape: KColor, x: ro.Array, random: ro.Random) -> ro.Move:
+        rows, columns = self.grid(landscape, x)
+        if rows == 0 or columns == 0:
+            return ro.Move(ro.NONE, 0, 0, 0, 0.0)
+        return self.move_at(landscape, x, random.below(rows), random.below(columns), random)
+
+    def grid(self, landscape: KColor, x: ro.Array) -> tuple[int, int]:
+        return landscape.troubled.size(), self.k - 1
+
+    def move_at(self, landscape: KColor, x: ro.Array, row: int, column: int, random: ro.Random) -> ro.Move:
+        v = landscape.troubled.at(row)
+        return ro.Move(ro.SET, v, column + (column >= x[np.uint64(v)]), 0, 0.0)
+
+
+def conflicts(problem: ro.Problem) -> Conflicts:
+    """For k-color: give another color to a vertex that is in a conflict (Hertz and de Werra, 1987)."""
+    return Conflicts(landscape_of(problem, "conflicts", "k-color", KColor).around.shape[1])
+
+
+def k_color_of(graph: Graph, k: int) -> ro.Problem:
+    size = graph.size()
+    if size * k > MAX_TABLE:
+        raise ro.RoframeError(f"Vertices times colors may be at most {MAX_TABLE:,}, got {size:,} x {k:,}.")
+    return ro.Problem(
+        KColor(graph, np.zeros((size, k), np.int32), empty_roster(size)),
+        ro.Labels(size, k),
+        maximize=False,
+        optimum=0,
+        suggest={"optimizer": "sa"},
+        draw=functools.partial(draw_coloring, graph),
+    )
+
+
+def k_color(
+    file: File | None = None,
+    *,
+    k: Size | None = None,
+    edges: Any = None,
+    graph: Any = None,
+    n: Size | None = None,
+    density: ro.Share | None = None,
+    seed: Seed = 0,
+) -> ro.Problem:
+    """Minimize the edges whose ends have the same one of k colors.
+
+    Args:
+        file: A DIMACS file, a Gset file or a list of edges.
+        k: The number of colors. A generated graph has 3 by default.
+        edges: Pairs of vertices.
+        graph: A networkx graph.
+        n: The number of vertices of a generated graph, 100 by default. It hides a proper coloring.
+        density: The share of all pairs that it joins. By default about where coloring is hardest.
+        seed: Which graph is generated.
+    """
+    given = given_edges("k-color", file, edges, graph, n, density)
+    if given is None:
+        n, k = n or USUAL_SIZE, k or 3
+        # Random graphs cease to have a proper coloring at about this mean degree.
+        threshold = (2 * k - 1) * math.log(k) - 1
+        given = random_edges(n, density_for(max(threshold, 0), n) if density is None else density, seed, k)
+    elif k is None:
+        raise ro.RoframeError("k-color needs k, the number of colors. The problem coloring finds the fewest.")
+    return k_color_of(simple_graph(given)[0], k)
