@@ -3,7 +3,7 @@
 import contextlib
 import copy
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,8 +13,10 @@ from roframe.clock import now
 from roframe.errors import RoframeError
 from roframe.evaluator import Evaluator
 from roframe.limits import UNLIMITED, Budget
+from roframe.problems import Problem
 from roframe.protocols import Population, Refiner
 from roframe.rng import Rng
+from roframe.scores import score_of
 from roframe.specs import Spec, resolve
 from roframe.tally import absorb, empty_tally
 
@@ -31,6 +33,7 @@ class Run:
         starts: Priced rows to begin from, best first. There may be none.
         single: Call `finish` on convergence, where a run on its own would restart.
         label: The optimizer's text, as the result reports it.
+        composed: Whether the optimizer has spawned children.
     """
 
     __saved__ = (
@@ -52,6 +55,7 @@ class Run:
         self.label = spec.text
         self.tally = empty_tally(self.space.low.copy())
         self.optimizer: Any = None
+        self.composed = False
         self._head = self.tally.head[0]
         self._make_refiner = refiner
         self._refiner: Refiner | None = None
@@ -102,12 +106,16 @@ class Run:
     @property
     def done(self) -> bool:
         """Whether the optimizer has finished or the budget is spent."""
-        evaluations, seconds = self.budget
-        return (
-            self.finished
-            or self.evaluations >= evaluations
-            or (self.seconds >= seconds and self.evaluations > 0)
-        )
+        return self.finished or self.reached(self.budget)
+
+    def reached(self, mark: Budget) -> bool:
+        evaluations = self.evaluations
+        return evaluations >= mark.evaluations or (evaluations > 0 and self.seconds >= mark.seconds)
+
+    @property
+    def refined(self) -> bool:
+        """Whether a local search improves each asked row, so that a row costs many evaluations."""
+        return self._make_refiner is not None
 
     # What an optimizer does
 
@@ -122,6 +130,11 @@ class Run:
         """Rows to start from: random ones, unless the problem knows better."""
         return self.problem.sample(count, self.rng)
 
+    def price(self, rows: Array, scores: Array) -> int:
+        """Price as many of some adopted rows as the allowance and one step permit. Returns how many."""
+        count = min(self.allowance, len(rows), len(scores))
+        return self.evaluator.price(rows[:count], scores[:count], self.tally) if count > 0 else 0
+
     def finish(self) -> None:
         """Say that the optimizer has nothing more to try."""
         self.finished = True
@@ -129,16 +142,30 @@ class Run:
     # What a composition does
 
     def spawn(
-        self, optimizer: Any, *, single: bool = False, refiner: Any = None, refine: bool = True
+        self,
+        optimizer: Any,
+        *,
+        single: bool = False,
+        refiner: Any = None,
+        refine: bool = True,
+        problem: Problem | None = None,
     ) -> "Run":
         """A child run. Spawn in the constructor, and reuse the child through `begin`.
 
         `refiner(run)` builds a `protocols.Refiner` that prices the generations of the child and of its
         descendants. This run's refiner is passed down unless `refine` is false.
+
+        With `problem` the child searches that instead, and has no allowance left once it reaches the
+        problem's bound. Its counts flow up, and its best does not.
         """
+        evaluator = self.evaluator
+        if problem is not None:
+            evaluator, refine = Evaluator(problem, workers=evaluator.workers), False
+            if problem.bound is not None:
+                evaluator.limits.goal = score_of(problem.bound, 0.0, problem.sign)
         refiner = refiner or (self._make_refiner if refine else None)
-        spec = resolve("optimizer", optimizer)
-        return Run(self.evaluator, spec, self.rng.fork(), single=single, refiner=refiner)
+        spec, self.composed = resolve("optimizer", optimizer), True
+        return Run(evaluator, spec, self.rng.fork(), single=single, refiner=refiner)
 
     def begin(self, budget: Budget, starts: Population | None = None) -> None:
         """Start over, with a new budget and count."""
@@ -151,6 +178,14 @@ class Run:
         self.tally.head[0] = (0, 0, -math.inf, math.nan, 0.0, 0, 0)
         self.start_from(self._nobody if starts is None else starts)
 
+    def mark_after(self, more: Budget) -> Budget:
+        """The count and seconds at which `more` will have been spent."""
+        return Budget(min(self.evaluations + more.evaluations, UNLIMITED), self.seconds + more.seconds)
+
+    def grant(self, more: Budget) -> None:
+        """Go on from here, with `more` as what remains of the budget."""
+        self.budget = self.mark_after(more)
+
     def start_from(self, starts: Population) -> None:
         order = np.argsort(-starts.scores, kind="stable") if len(starts.scores) > 1 else slice(None)
         self.starts = Population(starts.rows[order].copy(), starts.scores[order].copy())
@@ -159,15 +194,27 @@ class Run:
 
     def drive(self, child: "Run", evaluations: int = UNLIMITED) -> int:
         """Let a child work for up to `evaluations`. It may return sooner. Returns the number spent."""
-        before = child.evaluations, child.iterations
-        self._driving = child, *before
-        try:
+        before = child.evaluations
+        with self.hearing(child):
             child.advance(min(evaluations, self.allowance))
-        finally:
-            self._driving = None
-            absorb(self.tally, child.tally, *before)
-            self.midway = child.midway
-        return child.evaluations - before[0]
+        return child.evaluations - before
+
+    def drive_all(self, children: Sequence["Run"], marks: Sequence[Budget] | None = None) -> bool:
+        """Go on with a round in which each child in turn works up to its mark, by default its budget.
+
+        Returns True, having done nothing, once the round is over.
+        """
+        turns = zip(children, marks or [child.budget for child in children], strict=True)
+        pending = [(child, mark) for child, mark in turns if not (child.done or child.reached(mark))]
+        if pending:
+            child, mark = pending[0]
+            with self.hearing(child):
+                child.advance(min(mark.evaluations - child.evaluations, self.allowance), mark.seconds)
+        return not pending
+
+    def abreast(self, children: int) -> int:
+        """How many children `drive_all` keeps at work at once. Each second is worth as many of theirs."""
+        return 1
 
     def receive(self, migrants: Population) -> None:
         """Offer priced rows to the optimizer, if it takes any."""
@@ -179,8 +226,29 @@ class Run:
 
     # What the engine does
 
-    def advance(self, evaluations: int) -> None:
-        """Step the optimizer until the evaluations are spent or the driver wants control."""
+    @contextlib.contextmanager
+    def hearing(self, child: "Run") -> Iterator[None]:
+        """Add to this run's tally what a child does meanwhile."""
+        before = child.evaluations, child.iterations
+        self._driving = child, *before
+        theirs, mine = child.evaluator.limits, self.evaluator.limits
+        theirs.pause_at, theirs.deadline = mine.pause_at, mine.deadline
+        try:
+            yield
+        finally:
+            self._driving = None
+            self._absorb(child, *before)
+
+    def _absorb(self, child: "Run", evaluations_before: int, iterations_before: int) -> None:
+        if child.evaluator is self.evaluator:
+            absorb(self.tally, child.tally, evaluations_before, iterations_before)
+            self.midway = child.midway
+        else:
+            self._head["evaluations"] += child.evaluations - evaluations_before
+            self._head["iterations"] += child.iterations - iterations_before
+
+    def advance(self, evaluations: int, until: float = math.inf) -> None:
+        """Step until the evaluations are spent, `seconds` reaches `until` or the driver wants control."""
         limits = self.evaluator.limits
         self._limit = min(self.evaluations + evaluations, self.budget.evaluations)
         with self.timed():
@@ -189,6 +257,8 @@ class Run:
                 before = self.evaluations
                 self._step()
                 if now() > limits.pause_at or (self.score > limits.alert and not self.midway):
+                    break
+                if until < math.inf and self.seconds >= until:
                     break
                 idle = idle + 1 if self.evaluations == before else 0
                 if idle > _MAX_IDLE_STEPS:
@@ -209,7 +279,7 @@ class Run:
         twin._head = twin.tally.head[0]
         if self._driving is not None:
             child, *before = self._driving
-            absorb(twin.tally, child.frozen_copy().tally, *before)
+            twin._absorb(child.frozen_copy(), *before)
         return twin
 
     def prepare(self) -> None:
@@ -217,6 +287,7 @@ class Run:
         if self._restart_due:
             if hasattr(self.optimizer, "restart"):
                 self.optimizer.restart()
+                getattr(self._refiner, "restart", lambda: None)()
             else:
                 self._build()
             self._restart_due = False
@@ -259,8 +330,7 @@ class Run:
         if self._refiner is not None:
             self._done = self._refiner.refine(self._rows, self._scores, self._done)
         else:
-            pending = slice(self._done, self._done + self.allowance)
-            self._done += self.evaluator.price(self._rows[pending], self._scores[pending], self.tally)
+            self._done += self.price(self._rows[self._done :], self._scores[self._done :])
         self.midway = self._done < len(self._rows)
         if not self.midway:
             rows, scores = self._rows, self._scores
