@@ -1,5 +1,6 @@
 """The traveling salesman problem."""
 
 import roframe as ro
+from roframe_problems.tours.problem import tsp
 
-PROBLEMS: ro.Factories = {}
+PROBLEMS: ro.Factories = {"tsp": tsp}
