@@ -18,6 +18,7 @@ class Row(NamedTuple):
     iterations: int
     seconds: float
     value: float
+    feasible: bool
 
 
 def thinned(rows: Array) -> Array:
@@ -29,7 +30,7 @@ def thinned(rows: Array) -> Array:
 class History(Sequence[Row]):
     """A row for each gain of the best value, and a last one for the end of the run.
 
-    Columns are arrays: `history.evaluations`, `.iterations`, `.seconds` and `.value`.
+    Columns are arrays: `history.evaluations`, `.iterations`, `.seconds`, `.value` and `.feasible`.
     """
 
     def __init__(self, rows: Array) -> None:
@@ -37,6 +38,7 @@ class History(Sequence[Row]):
         self.iterations: Array = rows[:, 1].astype(np.int64)
         self.seconds: Array = rows[:, 2].copy()
         self.value: Array = rows[:, 3].copy()
+        self.feasible: Array = rows[:, 4] != 0 if rows.shape[1] > 4 else ~np.isnan(self.value)
 
     def _columns(self) -> dict[str, Array]:
         return {name: getattr(self, name) for name in Row._fields}
@@ -70,11 +72,15 @@ class History(Sequence[Row]):
         return pd.DataFrame(self._columns())
 
     def plot(self, against: Axis = "evaluations", ax: Any = None, **style: Any) -> Any:
-        """Draw the best value so far on matplotlib axes, and return them."""
-        import matplotlib.pyplot as plt
-
+        """Draw the best value so far on matplotlib axes, and return them. Infeasible rows are dotted."""
         against = checked("against", against, Axis)
-        ax = ax or plt.gca()
-        ax.step(self[against], self.value, where="post", **style)
+        if ax is None:
+            import matplotlib.pyplot as plt
+
+            ax = plt.gca()
+        at, first = self[against], int((~self.feasible).sum())
+        (line,) = ax.step(at[first:], self.value[first:], where="post", **style)
+        if first:
+            ax.step(at[: first + 1], self.value[: first + 1], ":", where="post", color=line.get_color())
         ax.set(xlabel=against, ylabel="best value")
         return ax

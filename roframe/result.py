@@ -1,5 +1,6 @@
 """What a search found."""
 
+import html
 import math
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -73,19 +74,23 @@ class Result:
         indent = "\n" + " " * 13
         return "\n".join(f"{name:<13}" + text.replace("\n", indent) for name, text in self.summary().items())
 
+    def _repr_html_(self) -> str:
+        left = 'style="text-align:left; vertical-align:top; white-space:pre-wrap"'
+        rows = "".join(
+            f"<tr><th {left}>{name}</th><td {left}>{html.escape(text)}</td></tr>"
+            for name, text in self.summary().items()
+        )
+        return f"<table>{rows}</table>"
+
 
 def jsonable(value: Any) -> Any:
     """A value in JSON's own types. A number that JSON lacks becomes None."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, float):
-        return (
-            None
-            if not math.isfinite(value)
-            else int(value)
-            if value % 1 == 0 and abs(value) < 2**53
-            else value
-        )
+        if not math.isfinite(value):
+            return None
+        return int(value) if value % 1 == 0 and abs(value) < 2**53 else value
     if isinstance(value, dict):
         return {str(key): jsonable(member) for key, member in value.items()}
     if isinstance(value, list | tuple):

@@ -1,12 +1,15 @@
 """Reads a problem from the words of a command: a name with options, or an instance file."""
 
 import re
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 from roframe.errors import RoframeError
 from roframe.registry import registry
-from roframe.text import literal, parse
+from roframe.text import Call, literal, parse
+
+_SETTING = re.compile(r"([^\W\d][\w-]*)=(.+)", re.DOTALL)
 
 
 def problem_named(subject: str) -> tuple[str, dict[str, Any]]:
@@ -29,7 +32,7 @@ def problem_named(subject: str) -> tuple[str, dict[str, Any]]:
 
 
 def split_setting(word: str) -> tuple[str, str]:
-    if not (match := re.fullmatch(r"([^\W\d][\w-]*)=(.+)", word, re.DOTALL)):
+    if not (match := _SETTING.fullmatch(word)):
         raise RoframeError(f"A problem's option is written name=value, got {word!r}.")
     return match[1], match[2]
 
@@ -39,10 +42,46 @@ def value_of(name: str, text: str) -> Any:
     return text if name.lower() == "file" else parse(text) if text.startswith("[") else literal(text)
 
 
-def settings_of(words: tuple[str, ...], given: dict[str, Any]) -> dict[str, Any]:
+def values_of(name: str, text: str) -> Any:
+    """As `value_of`, but commas separate the values of a grid, unless they are part of a file's name."""
+    if "," not in text or (name.lower() == "file" and Path(text).exists()):
+        return value_of(name, text)
+    if text.startswith("[") and name.lower() != "file":
+        lists = parse(f"[{text}]")
+        return lists if len(lists) > 1 else lists[0]
+    return [value_of(name, each.strip()) for each in text.split(",") if each.strip()]
+
+
+def settings_of(
+    words: Iterable[str], given: dict[str, Any], read: Callable[[str, str], Any] = value_of
+) -> dict[str, Any]:
     settings = dict(given)
     for name, text in map(split_setting, words):
         if name in settings:
             raise RoframeError(f"The option {name} was given twice.")
-        settings[name] = value_of(name, text)
+        settings[name] = read(name, text)
     return settings
+
+
+def problem_grids(words: Iterable[str]) -> list[Call]:
+    """The problems of a study. Options belong to the run of names just before them."""
+    from roframe.study.grids import grid
+
+    groups: list[tuple[list[str], list[str]]] = []
+    for word in words:
+        is_setting = bool(re.match(r"[\w-]*=", word)) and not Path(word).exists()
+        if is_setting and not groups:
+            raise RoframeError(f"Name a problem before its option {word}.")
+        if not groups or (groups[-1][1] and not is_setting):
+            groups.append(([], []))
+        groups[-1][is_setting].append(word)
+    return [
+        grid(name, **settings_of(settings, from_file, values_of))
+        for subjects, settings in groups
+        for name, from_file in map(problem_named, subjects)
+    ]
+
+
+def seeds_of(text: str) -> Any:
+    """A count, or with commas a list."""
+    return values_of("seeds", text)

@@ -8,6 +8,7 @@ import click
 from roframe.catalogue import optimizer, problem
 from roframe.cli.common import json_option, output_to_stderr, plugin_option, print_json
 from roframe.cli.naming import problem_named, settings_of
+from roframe.plots.results import picture_path, save_result
 from roframe.solving import solve
 from roframe.text import literal
 
@@ -27,9 +28,14 @@ from roframe.text import literal
 @click.option("--workers", type=int, default=1, help="Processes to use.")
 @click.option("--checkpoint", metavar="FILE", help="Save to this file, and resume from it.")
 @click.option("--cache", is_flag=True, help="Do not price one candidate twice.")
+@click.option(
+    "--plot", metavar="FILE", help="Draw the solution, or else the history, to a .png, .svg or .pdf."
+)
 @json_option
 @plugin_option
-def command(subject: str, settings: tuple[str, ...], method: str, as_json: bool, **options: Any) -> None:
+def command(
+    subject: str, settings: tuple[str, ...], method: str, plot: str | None, as_json: bool, **options: Any
+) -> None:
     """Solve a problem, given by its name or by an instance file.
 
     \b
@@ -40,6 +46,7 @@ def command(subject: str, settings: tuple[str, ...], method: str, as_json: bool,
     """
     name, from_file = problem_named(subject)
     chosen = optimizer(method)
+    picture = None if plot is None else picture_path(plot)
     with output_to_stderr():
         posed = problem(name, **settings_of(settings, from_file))
         result = solve(posed, chosen, progress=sys.stderr.isatty(), **options)
@@ -47,3 +54,6 @@ def command(subject: str, settings: tuple[str, ...], method: str, as_json: bool,
         print_json(result.to_dict())
     else:
         click.echo(result)
+    if picture:
+        with output_to_stderr():
+            save_result(posed, result, picture)

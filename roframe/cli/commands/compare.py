@@ -1,0 +1,141 @@
+"""`roframe compare`"""
+
+import contextlib
+import logging
+import shlex
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from roframe.cli.common import json_option, output_to_stderr, plugin_option, print_json
+from roframe.cli.naming import problem_grids, seeds_of
+from roframe.errors import RoframeError
+from roframe.text import literal
+
+if TYPE_CHECKING:
+    from roframe.study.study import Study
+
+FAILED, INTERRUPTED = 1, 130
+_MAX_ROWS = 60
+
+
+class _Remembering(click.Command):
+    """Keeps its own words, for the report."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta["command"] = shlex.join(["roframe", "compare", *args])
+        return super().parse_args(ctx, args)
+
+
+@click.command("compare", cls=_Remembering)
+@click.argument("words", nargs=-1, required=True, metavar="PROBLEM [NAME=VALUE,...]... | STUDY.toml")
+@click.option(
+    "-o",
+    "--optimizer",
+    "optimizers",
+    multiple=True,
+    help="May be repeated. A list is a grid: 'ga(population=[50,200])'.",
+)
+@click.option("--seeds", type=seeds_of, metavar="N", help="How many (default 10), or a list such as 3,5,8.")
+@click.option("--evaluations", type=literal, metavar="N", help="Candidates to price in each run.")
+@click.option("--seconds", type=float, help="Search time of each run.")
+@click.option("--target", type=float, help="The value that counts as success, and ends a run.")
+@click.option(
+    "--patience", type=literal, metavar="N", help="End a run after this many evaluations without a gain."
+)
+@click.option("--tolerance", type=float, help="The largest gain that patience ignores.")
+@click.option("--out", metavar="FOLDER", help="Where to save, and to resume from (default study).")
+@click.option("--workers", type=int, help="Processes to use.")
+@click.option("--dask", metavar="ADDRESS", help="Run on the Dask cluster that has this scheduler.")
+@click.option("--title", help="The report's heading.")
+@json_option
+@plugin_option
+@click.pass_context
+def command(
+    ctx: click.Context, words: tuple[str, ...], as_json: bool, dask: str | None, **flags: Any
+) -> None:
+    """Compare optimizers on problems, and write tables and a report. The same command resumes.
+
+    \b
+    roframe compare four-peaks n=20,40,80 -o rhc -o sa -o ga -o mimic --evaluations 100000
+    roframe compare berlin52.tsp -o sa -o 'ga(population=[50,200])' --seconds 1 --workers 2
+    roframe compare study.toml
+
+    Options belong to the problems named just before them. The exit status is 1 if a run failed.
+    """
+    from roframe.study.comparing import carry_out
+    from roframe.study.planning import prepare
+
+    arguments, home, described = _described(words)
+    arguments |= {name: value for name, value in flags.items() if value not in (None, ())}
+    if not arguments.get("optimizers"):
+        raise RoframeError("Name the optimizers to compare, as in: -o rhc -o sa -o ga")
+    out, workers = arguments.pop("out", "study"), arguments.pop("workers", 1)
+    with output_to_stderr(), _notices():
+        with contextlib.chdir(home):
+            prepared = prepare(
+                arguments.pop("problems", []), command=ctx.meta["command"] + described, **arguments
+            )
+        workers = 1 if dask and flags["workers"] is None else workers
+        study = carry_out(prepared, out=out, workers=workers, dask=dask, progress=sys.stderr.isatty())
+    _show(study, as_json)
+    ctx.exit(INTERRUPTED if study.missing else FAILED if len(study.failures) else 0)
+
+
+def _described(words: tuple[str, ...]) -> tuple[dict[str, Any], Path, str]:
+    """The arguments of `compare`, the folder that their files are relative to, and a study file's text."""
+    from roframe.study.study_file import read_study
+
+    files = [Path(word) for word in words if word.lower().endswith(".toml") and "=" not in word]
+    if not files:
+        return {"problems": problem_grids(words)}, Path(), ""
+    if len(words) > 1:
+        raise RoframeError(f"{files[0]} describes the whole study, so name no other problem or file.")
+    arguments, text = read_study(files[0])
+    if isinstance(arguments.get("out"), str):
+        arguments["out"] = files[0].parent / Path(arguments["out"]).expanduser()
+    return arguments, files[0].parent, f"\n\n# {files[0].name}\n{text}"
+
+
+@contextlib.contextmanager
+def _notices() -> Iterator[None]:
+    logger, handler = logging.getLogger("roframe.study"), logging.StreamHandler(sys.stderr)
+    level = logger.level
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)
+
+
+def _show(study: "Study", as_json: bool) -> None:
+    from roframe.study.findings import figure
+
+    assert study.folder is not None
+    report = str(study.folder / "report.html")
+    if as_json:
+        counts = {"runs": len(study.runs), "failed": len(study.failures), "missing": study.missing}
+        summary = study.summary.to_dict("records")
+        print_json({**counts, "findings": study.findings, "summary": summary, "report": report})
+        return
+    rows = [("problem", "optimizer", "rank", "median", "at the goal", "evaluations a success")]
+    for row in study.summary.head(_MAX_ROWS).itertuples():
+        cost = f"{row.expected_evaluations:,.0f}" if row.success_rate else "none"
+        rows.append(
+            (row.problem, row.method, str(row.rank), figure(row.median), f"{row.success_rate:.0%}", cost)
+        )
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for cells in rows:
+        click.echo(
+            "  ".join(
+                f"{cell:{side}{width}}" for cell, side, width in zip(cells, "<<>>>>", widths, strict=True)
+            )
+        )
+    if len(study.summary) > _MAX_ROWS:
+        click.echo(f"... and {len(study.summary) - _MAX_ROWS:,} more rows in summary.csv")
+    click.echo("\n".join(["", *study.findings, "", f"Report: {report}"]))

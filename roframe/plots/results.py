@@ -1,0 +1,57 @@
+"""One result as a picture."""
+
+import io
+import os
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from roframe.errors import RoframeError
+from roframe.files import replacing
+from roframe.plots.style import axes_for
+from roframe.plots.trees import draw_tree
+from roframe.problems import Problem
+from roframe.result import Result
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+FORMATS = ("png", "svg", "pdf")
+
+
+def draw_result(problem: Problem, result: Result, ax: "Axes | None" = None) -> "Axes":
+    """The best candidate if the problem can draw one, or else the history."""
+    title = f"{result.value:.10g}{'' if result.feasible else ' (infeasible)'} on {result.problem}"
+    if problem.draw is None or result.x is None:
+        return result.history.plot(ax=axes_for(ax, title))  # type: ignore[no-any-return]
+    ax = axes_for(ax, title, grid=False)
+    problem.draw(result.x, ax)
+    return ax
+
+
+def picture_path(file: str | os.PathLike[str]) -> Path:
+    """Refuse, before the search, a file that the picture could not be written to."""
+    path = Path(file)
+    if path.suffix[1:].lower() not in FORMATS:
+        raise RoframeError(f"A plot's file must end in .png, .svg or .pdf, got {path}.")
+    if path.is_dir() or not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
+        raise RoframeError(f"Cannot write {path}: name a file in a folder that may be written to.")
+    return path
+
+
+def save_result(problem: Problem, result: Result, path: Path) -> None:
+    """Write `draw_result`, with the dependency tree beside it if the optimizer learnt one."""
+    from matplotlib.figure import Figure
+
+    tree = result.details.get("dependency_tree")
+    columns = 1 if tree is None else 2
+    figure = Figure((6.4 * columns, 5), layout="constrained")
+    draw_result(problem, result, figure.add_subplot(1, columns, 1))
+    if tree is not None:
+        draw_tree(tree, figure.add_subplot(1, columns, 2))
+    content = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")
+        figure.savefig(content, format=path.suffix[1:].lower(), dpi=130)
+    with replacing(path) as file:
+        file.write(content.getvalue())

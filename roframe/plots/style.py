@@ -1,0 +1,75 @@
+"""The look that all plots share."""
+
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# Okabe and Ito's colors, which stay apart under color blindness, less their yellow.
+COLORS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#000000")
+_MARKERS = "osD^v"
+_DASHES = ("-", "--", "-.")
+
+
+def plain(text: object, width: int = 48) -> str:
+    """Users' text for a label: on one line, cut to a width, and never read as mathematics."""
+    line = "".join(letter if letter.isprintable() else " " for letter in str(text))
+    if len(line) > width:
+        line = f"{line[: width // 2]}…{line[len(line) - (width - 1) // 2 :]}"
+    return line.replace("$", r"\$")
+
+
+def short_number(value: float, position: object = None) -> str:
+    for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if abs(value) >= 0.9995 * size:
+            return f"{value / size:.3g}{suffix}"
+    return f"{value:.3g}"
+
+
+def line_style(index: int) -> dict[str, Any]:
+    return {
+        "color": COLORS[index % len(COLORS)],
+        "linestyle": _DASHES[index // len(COLORS) % len(_DASHES)],
+        "marker": _MARKERS[index % len(_MARKERS)],
+        "markersize": 4.5,
+        "linewidth": 1.6,
+    }
+
+
+def axes_for(
+    ax: "Axes | None", title: str, xlabel: str = "", ylabel: str = "", *, grid: bool = True
+) -> "Axes":
+    if ax is None:
+        import matplotlib.pyplot as plt
+
+        ax = plt.figure(figsize=(6, 4), layout="constrained").add_subplot()
+    # A given height spares matplotlib a costly search for a free one.
+    ax.set_title(plain(title), fontsize=10, fontweight="bold", y=1.0)
+    ax.set_xlabel(xlabel, fontsize=9)
+    ax.set_ylabel(ylabel, fontsize=9)
+    ax.tick_params(labelsize=8.5)
+    ax.spines[["top", "right"]].set_visible(False)
+    if grid:
+        ax.grid(color="0.9", linewidth=0.7)
+        ax.set_axisbelow(True)
+    return ax
+
+
+def log_axis(ax: "Axes", which: Literal["x", "y"]) -> None:
+    """Ticks such as 10k. Call it once the data is drawn."""
+    from matplotlib.ticker import LogLocator, NullLocator
+
+    axis = ax.xaxis if which == "x" else ax.yaxis
+    low, high = axis.get_data_interval()
+    if 0 < high < float("inf") and high > 3 * low:
+        (ax.set_xscale if which == "x" else ax.set_yscale)("log")
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 100 * low else (1,), numticks=9))
+        axis.set_major_formatter(short_number)
+        axis.set_minor_locator(NullLocator())
+
+
+def add_legend(ax: "Axes", lines: dict[str, Any]) -> None:
+    for name, line in lines.items():
+        line.set_label(plain(name))
+    labels = [plain(name, 36) for name in lines]
+    ax.legend(lines.values(), labels, fontsize=8, framealpha=0.7, edgecolor="none", labelspacing=0.3)

@@ -1,0 +1,137 @@
+"""`compare`: runs what a plan still lacks, and saves each run as it arrives."""
+
+import contextlib
+import logging
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
+
+from tqdm import tqdm
+
+from roframe.errors import RoframeError
+from roframe.options import checked, whole
+from roframe.solving import MAX_WORKERS
+from roframe.study.engines import Cluster, Processes, connected
+from roframe.study.jobs import Job, run_job
+from roframe.study.plan import Key, Plan, Task
+from roframe.study.planning import Prepared, prepare
+from roframe.study.ranking import final_tasks
+from roframe.study.records import Record
+from roframe.study.scheduling import Scheduler
+from roframe.study.store import Store
+from roframe.study.study import Study
+
+logger = logging.getLogger("roframe.study")
+
+Runner = Callable[[list[Job]], Iterator[tuple[Key, Record]]]
+
+
+def compare(
+    problems: Any,
+    optimizers: Any,
+    *,
+    seeds: int | Iterable[int] = 10,
+    evaluations: int | Mapping[str, int] | None = None,
+    seconds: float | Mapping[str, float] | None = None,
+    target: float | Mapping[str, float] | None = None,
+    patience: int | Mapping[str, int] | None = None,
+    tolerance: float | Mapping[str, float] | None = None,
+    out: str | os.PathLike[str] | None = None,
+    workers: int = 1,
+    dask: Any = None,
+    progress: bool = False,
+    title: str | None = None,
+    **options: Any,
+) -> Study:
+    """Run every optimizer on every problem with the same seeds and limits. Ctrl-C returns what is done.
+
+    Args:
+        problems: A Problem, text such as `"four-peaks(n=[20, 40])"` or a `grid`; a list of these; or a
+            dict from labels to them.
+        optimizers: Likewise. The best setting of a grid is chosen for each problem on seeds of its own.
+        seeds: How many, counted from 0, or a list of them.
+        evaluations, seconds, target, patience, tolerance: The limits of `solve`. Each may also be a
+            dict from problems' names to values.
+        out: A folder for the runs, the tables and the report. The same call resumes from it.
+        workers: Processes to spread the runs over.
+        dask: A Dask scheduler's address, or a Client, in place of `workers`.
+        progress: Draw a bar on standard error.
+        options: Options for every problem, such as `n=[20, 40, 80]`.
+    """
+    prepared = prepare(
+        problems,
+        optimizers,
+        seeds=seeds,
+        title=title,
+        options=options,
+        evaluations=evaluations,
+        seconds=seconds,
+        target=target,
+        patience=patience,
+        tolerance=tolerance,
+    )
+    return carry_out(prepared, out=out, workers=workers, dask=dask, progress=progress)
+
+
+def carry_out(
+    prepared: Prepared, *, out: Any = None, workers: int = 1, dask: Any = None, progress: bool = False
+) -> Study:
+    plan = prepared.plan
+    store = None if out is None else Store(checked("out", out, os.PathLike))
+    with contextlib.ExitStack() as stack:
+        run = _runner(prepared.parts, whole("workers", workers, 1, MAX_WORKERS), dask, stack)
+        records = _resume(store, plan) if store else {}
+        save = stack.enter_context(store.appending()) if store else None
+        done = [task for task in (*plan.tuning_tasks(), *final_tasks(plan, records)) if task.key in records]
+        bar = tqdm(
+            total=plan.count, initial=len(done), unit="run", smoothing=0, leave=False, disable=not progress
+        )
+        with bar, contextlib.suppress(KeyboardInterrupt):
+            # Both are lazy, so winners are chosen only after tuning.
+            for stage in (plan.tuning_tasks(), final_tasks(plan, records)):
+                for key, record in run(_jobs(plan, stage, records)):
+                    if save:
+                        save(key, record)
+                    records[key] = record
+                    bar.update()
+    study = Study(plan, records, store.folder if store else None)
+    if store:
+        study.write_files(store.folder)
+    for caveat in study.caveats:
+        logger.warning("%s", caveat)
+    return study
+
+
+def _runner(parts: dict[str, Any], workers: int, dask: Any, stack: contextlib.ExitStack) -> Runner:
+    if dask is not None:
+        if workers > 1:
+            raise RoframeError("Give workers or dask, not both. A Dask cluster has workers of its own.")
+        return Scheduler(Cluster(parts, stack.enter_context(connected(dask)))).run
+    if workers > 1:
+        return Scheduler(Processes(parts, workers)).run
+    return lambda jobs: ((job.key, run_job(job, parts)) for job in jobs)
+
+
+def _resume(store: Store, plan: Plan) -> dict[Key, Record]:
+    """The saved runs that need not be done again. Those that failed get another try."""
+    store.claim(plan)
+    saved, others = store.read_records(plan)
+    records = {key: record for key, record in saved.items() if record.error is None}
+    if records:
+        logger.info("Reusing the saved runs in %s.", store.folder)
+    if others:
+        logger.info(
+            "Saved runs of other problems, optimizers or limits are kept, and left out of the tables: %s.",
+            f"{others:,}",
+        )
+    return records
+
+
+def _jobs(plan: Plan, tasks: Iterable[Task], records: Mapping[Key, Record]) -> list[Job]:
+    """Seed by seed, so that the time left is estimated well and a cut study is still a fair one."""
+    jobs = {
+        task.key: Job(task.key, task.instance.limits, with_tree=task.seed == plan.seeds[0])
+        for task in tasks
+        if task.key not in records
+    }
+    return sorted(jobs.values(), key=lambda job: job.key[2])

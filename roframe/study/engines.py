@@ -1,0 +1,130 @@
+"""Where batches of runs are done: in joblib's processes, or on a Dask cluster."""
+
+import contextlib
+import itertools
+import os
+import uuid
+import warnings
+from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor, CancelledError
+from typing import Any
+
+import cloudpickle
+import joblib
+import numpy as np
+
+from roframe.errors import RoframeError
+from roframe.study.jobs import Job, run_batch, serve
+from roframe.study.plan import Key
+from roframe.study.records import Record
+
+Done = Iterator[list[tuple[Key, Record]]]
+
+CONNECT_SECONDS = 10
+WORKER_SECONDS = 120
+
+
+class WorkerDied(Exception):
+    """The batches that have not come back never will."""
+
+
+class Engine:
+    """Each problem and optimizer is pickled once. Workers get these parcels, never names to look up."""
+
+    def __init__(self, parts: dict[str, Any]) -> None:
+        self.study = uuid.uuid4().hex
+        self.parcels = {key: _parcel(part) for key, part in parts.items()}
+
+    def arguments(self, jobs: list[Job]) -> tuple[Any, ...]:
+        return self.study, jobs, {key: self.parcels[key] for job in jobs for key in job.key[:2]}
+
+    def run(self, batches: Iterator[list[Job]]) -> Done:
+        """The records of each batch, as they arrive. Batches are drawn only as they are needed."""
+        raise NotImplementedError
+
+
+def _parcel(part: Any) -> Any:
+    try:
+        # Protocol 5 keeps frozen arrays frozen, and joblib shares a large array through a memory map.
+        return np.frombuffer(cloudpickle.dumps(part, protocol=5), np.uint8)
+    except Exception as error:
+        raise RoframeError(f"{part!r} cannot be sent to workers: {error}. Use one worker.") from error
+
+
+class Processes(Engine):
+    def __init__(self, parts: dict[str, Any], workers: int) -> None:
+        super().__init__(parts)
+        self.workers = workers
+
+    def run(self, batches: Iterator[list[Job]]) -> Done:
+        with joblib.parallel_config(
+            "loky", inner_max_num_threads=1, initializer=serve, initargs=(os.getpid(),)
+        ):
+            parallel = joblib.Parallel(self.workers, return_as="generator_unordered", batch_size=1)
+        try:
+            arriving = parallel(joblib.delayed(run_batch)(*self.arguments(jobs)) for jobs in batches)
+            try:
+                for done in arriving:  # noqa: UP028 - `yield from` would close it outside the filter below
+                    yield done
+            finally:
+                with warnings.catch_warnings(action="ignore"):  # joblib warns of abandoned tasks
+                    arriving.close()
+        except BrokenExecutor as error:
+            raise WorkerDied from error
+
+
+class Cluster(Engine):
+    def __init__(self, parts: dict[str, Any], client: Any) -> None:
+        import dask
+
+        super().__init__(parts)
+        self.client = client
+        # As tasks, unlike scattered data, parcels outlive the worker that holds them.
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 PB"}):
+            self.parcels = {
+                key: client.submit(bytes, parcel, pure=False) for key, parcel in self.parcels.items()
+            }
+
+    def run(self, batches: Iterator[list[Job]]) -> Done:
+        from distributed import KilledWorker, as_completed
+
+        waiting = as_completed(loop=self.client.loop)
+        try:
+            self.client.wait_for_workers(1, timeout=WORKER_SECONDS)
+            for turn in itertools.count():
+                if turn % 32 == 0:  # workers come and go
+                    ahead = 3 * max(sum(self.client.nthreads().values()), 1)
+                for jobs in itertools.islice(batches, max(ahead - waiting.count(), 0)):
+                    waiting.add(self.client.submit(run_batch, *self.arguments(jobs), pure=False))
+                if waiting.is_empty():
+                    return
+                yield next(waiting).result()
+        except KilledWorker as error:
+            raise WorkerDied from error
+        except (OSError, CancelledError) as error:
+            raise RoframeError(
+                f"The Dask cluster has no workers or is gone: {error} "
+                "A study with a folder resumes from its finished runs."
+            ) from error
+        finally:
+            waiting.clear()
+
+
+@contextlib.contextmanager
+def connected(dask: Any) -> Iterator[Any]:
+    """A Client: the caller's own, which stays open, or a new one for an address."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise RoframeError("Dask is not installed. Run: pip install 'roframe[dask]'") from None
+    if isinstance(dask, Client):
+        yield dask
+        return
+    if not (dask and isinstance(dask, str)) and not hasattr(dask, "scheduler_address"):
+        raise RoframeError(f"dask must be a scheduler's address, a cluster or a Client, got {dask!r:.80}.")
+    try:
+        client = Client(dask, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise RoframeError(f"Cannot reach a Dask scheduler at {dask}: {error}") from None
+    with client:
+        yield client

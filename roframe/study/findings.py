@@ -1,0 +1,70 @@
+"""Says in words what a summary shows, and no more than it shows."""
+
+import math
+from typing import Any
+
+import pandas as pd
+
+from roframe.study.summaries import LEVEL
+
+MAX_PROBLEMS = 24
+_MAX_NAMES = 6
+
+
+def figure(value: float, digits: int = 6) -> str:
+    if not math.isfinite(value):
+        return "none" if math.isnan(value) else str(value)
+    return (
+        f"{value:,.0f}"
+        if 1000 <= abs(value) < 1e15 and (value % 1 == 0 or abs(value) >= 10**digits)
+        else f"{value:,.{digits}g}"
+    )
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def overall(ranks: pd.DataFrame) -> str | None:
+    if len(ranks) < 2 or (problems := ranks["problems"].max()) < 2:
+        return None
+    best = ranks[ranks["mean_rank"] == ranks["mean_rank"].min()]
+    mean = f"the best mean rank over {problems} problems, {best['mean_rank'].iloc[0]:.2f}"
+    leads = [f"{row.method} on {row.leads}" for row in ranks.itertuples() if row.leads]
+    verb = "has" if len(best) == 1 else "share"
+    return f"{_listed(list(best['method']))} {verb} {mean}. Ranked first: {_listed(leads)}."
+
+
+def by_problem(summary: pd.DataFrame) -> dict[str, str]:
+    groups = zip(summary.groupby("problem", sort=False), range(MAX_PROBLEMS), strict=False)
+    return {problem: _finding(list(rows.itertuples())) for (problem, rows), _ in groups}
+
+
+def _finding(rows: list[Any]) -> str:
+    leader, *rivals = rows
+    if math.isnan(leader.best):
+        return "No run found a feasible candidate." if leader.failed < leader.runs else "Every run failed."
+    close = [row.method for row in rivals if not row.p_value < LEVEL]
+    if not rivals:
+        verdict = ""
+    elif not close:
+        verdict = f"{leader.method} is clearly best. "
+    elif len(close) == len(rivals):
+        verdict = f"No clear winner: these seeds do not tell {leader.method} from {_listed(close, 'or')}. "
+    else:
+        verdict = f"{leader.method} ranks first, though not clearly ahead of {_listed(close, 'or')}. "
+    source = "best value found" if leader.goal_source == "best found" else leader.goal_source
+    goal = f"the {source}, {figure(leader.goal)},"
+    successes = round(leader.success_rate * leader.runs)
+    facts = f"reached {goal} in {successes:,} of {counted(leader.runs, 'run')}"
+    if successes:
+        facts += f", at {leader.expected_evaluations:,.0f} evaluations for each success"
+    if successes < leader.runs:
+        facts += f"; its median is {figure(leader.median)}"
+    return f"{verdict}{leader.method} {facts}."
+
+
+def _listed(names: list[str], last: str = "and") -> str:
+    if len(names) > _MAX_NAMES:
+        names = [*names[: _MAX_NAMES - 1], f"{len(names) - _MAX_NAMES + 1} others"]
+    return f" {last} ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

@@ -1,0 +1,124 @@
+"""Expands the lists in a part's options, as in `ga(population=[50, 200])`, to every combination."""
+
+import itertools
+import math
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from roframe.errors import RoframeError
+from roframe.options import normal_name
+from roframe.specs import PartOf, Spec, _look_up, parameters_of, resolve
+from roframe.text import Call, parse, unparse
+
+MAX_POINTS = 10_000
+
+_TAKES_LIST = re.compile(r"\b(list|tuple|Sequence|Iterable|ndarray|ArrayLike)\b")
+
+
+class Point(NamedTuple):
+    """One combination. `axes` holds the options that vary, by a path such as `schedule.rate`."""
+
+    value: Any
+    axes: dict[str, Any]
+
+
+def grid(name: Any, /, *args: Any, **options: Any) -> Call:
+    """A problem or a part whose options may be lists to try: `grid("ga", population=[50, 200])`."""
+    if isinstance(name, str) and isinstance(parsed := parse(name), Call):
+        for key in parsed.options.keys() & options.keys():
+            raise RoframeError(f"{parsed.name} was given {key} twice.")
+        return Call(parsed.name, (*parsed.args, *args), {**parsed.options, **options})
+    return Call(name, args, options)
+
+
+def expand(kind: str, given: Any) -> list[Point]:
+    """The resolved Spec of each combination."""
+    given = parse(given) if isinstance(given, str) else given
+    if isinstance(given, list):
+        raise RoframeError(f"Give each {kind} on its own, not as a list in text: {text_of(given):.80}.")
+    return [Point(resolve(kind, value), axes) for value, axes in _part_points(PartOf(kind), given)]
+
+
+def text_of(value: Any) -> str:
+    """Like `unparse`, for values that may hold grids."""
+    if isinstance(value, Call):
+        words = [*map(text_of, value.args), *(f"{key}={text_of(v)}" for key, v in value.options.items())]
+        name = value.name if isinstance(value.name, str) else unparse(value.name)
+        return f"{name}({', '.join(words)})" if words else name
+    if _is_list(value):
+        return f"[{', '.join(map(text_of, value))}]"
+    return unparse(cell_of(value) if isinstance(value, np.generic) else value)
+
+
+def cell_of(value: Any) -> Any:
+    """An option's value as a table holds it: a number, or else text."""
+    value = value.item() if isinstance(value, np.generic) else value
+    plain = isinstance(value, int | float | str) and not isinstance(value, bool)
+    return value if plain else text_of(value)
+
+
+def _is_list(value: Any) -> bool:
+    return type(value) in (list, tuple, range) or (isinstance(value, np.ndarray) and value.ndim > 0)
+
+
+def _part_points(wanted: PartOf, given: Any) -> list[Point]:
+    given = parse(given) if isinstance(given, str) else given
+    if not isinstance(given, Call):
+        return [Point(given, {})]
+    named: Any = given.name
+    factory = named.factory if isinstance(named, Spec) else named
+    factory = _look_up(wanted, named)[1] if isinstance(named, str) else factory
+    if not callable(factory):
+        raise RoframeError(f"A grid needs the name or the factory of a {wanted.kind}, got {named!r:.80}.")
+    parameters = parameters_of(factory)[wanted.kind != "problem" and wanted.table is None :]
+    by_name = {normal_name(parameter.name): parameter for parameter in parameters}
+    positional = [each for each in parameters if each.kind <= each.VAR_POSITIONAL] or [None]  # type: ignore[list-item]
+    columns = []
+    for place, value in enumerate(given.args):
+        parameter = positional[min(place, len(positional) - 1)]
+        numbered = parameter is None or (parameter.kind is parameter.VAR_POSITIONAL and len(given.args) > 1)
+        columns.append(_option_points(str(place + 1) if numbered else parameter.name, parameter, value))
+    for key, value in given.options.items():
+        known = by_name.get(normal_name(key))
+        columns.append(_option_points(known.name if known else key, known, value))
+    _check_count(math.prod(map(len, columns)), unparse(named))
+    points = []
+    for choice in itertools.product(*columns):
+        values = [point.value for point in choice]
+        args, options = values[: len(given.args)], zip(given.options, values[len(given.args) :], strict=True)
+        axes = {path: value for point in choice for path, value in point.axes.items()}
+        points.append(Point(resolve(wanted, named, *args, **dict(options)), axes))
+    return points
+
+
+def _option_points(name: str, parameter: Any, value: Any) -> list[Point]:
+    annotation = getattr(parameter, "annotation", None)
+    part = next((mark for mark in getattr(annotation, "__metadata__", ()) if isinstance(mark, PartOf)), None)
+    varies = _is_list(value) and not _is_one_value(parameter, value)
+    choices: Sequence[Any] = value if varies else [value]
+    if not len(choices):
+        raise RoframeError(f"The list of values for {name} is empty.")
+    points: list[Point] = []
+    for choice in choices:
+        choice = choice.item() if isinstance(choice, np.generic) else choice
+        for inner, axes in _part_points(part, choice) if part else [Point(choice, {})]:
+            own = {name: cell_of(inner)} if len(choices) > 1 else None
+            points.append(Point(inner, own or {f"{name}.{path}": each for path, each in axes.items()}))
+        _check_count(len(points), name)
+    return points
+
+
+def _is_one_value(parameter: Any, values: Any) -> bool:
+    """An option that takes a list keeps it. A list of lists is a grid over that option."""
+    if parameter is None:
+        return False
+    takes_list = _TAKES_LIST.search(str(parameter.annotation)) or type(parameter.default) in (list, tuple)
+    return bool(takes_list) and (isinstance(values, np.ndarray) or not any(map(_is_list, values)))
+
+
+def _check_count(count: int, owner: str) -> None:
+    if count > MAX_POINTS:
+        raise RoframeError(f"A grid may have {MAX_POINTS:,} combinations, and that of {owner} has more.")

@@ -1,0 +1,65 @@
+"""The worker's side of a study: runs a job, and unpacks the parts that it needs."""
+
+import os
+import pickle
+import sys
+import threading
+import time
+from typing import Any, NamedTuple
+
+from roframe.solving import solve
+from roframe.study.plan import Key
+from roframe.study.records import Record, failure, record_of
+
+
+class Job(NamedTuple):
+    key: Key
+    limits: dict[str, Any]
+    with_tree: bool
+
+
+def run_job(job: Job, parts: Any) -> Record:
+    problem, optimizer, seed = job.key
+    try:
+        result = solve(parts[problem], parts[optimizer], seed=seed, **job.limits)
+        if result.stop_reason == "interrupted":
+            raise KeyboardInterrupt
+        return record_of(result, job.with_tree)
+    except (Exception, SystemExit) as error:
+        return failure(error)
+
+
+class _Unpacked(threading.local):
+    """The parts that this thread has unpickled for the study now running."""
+
+    def __init__(self) -> None:
+        self.study = ""
+        self.parcels: dict[str, Any] = {}
+        self.parts: dict[str, Any] = {}
+
+    def __getitem__(self, key: str) -> Any:
+        if key not in self.parts:
+            self.parts[key] = pickle.loads(self.parcels[key])
+        return self.parts[key]
+
+
+_unpacked = _Unpacked()
+
+
+def run_batch(study: str, jobs: list[Job], parcels: dict[str, Any]) -> list[tuple[Key, Record]]:
+    if _unpacked.study != study:
+        _unpacked.study, _unpacked.parts = study, {}
+    _unpacked.parcels = parcels
+    return [(job.key, run_job(job, _unpacked)) for job in jobs]
+
+
+def serve(parent: int) -> None:
+    """Set up a local worker. It keeps off the command's output, and ends if the command is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    sys.stdout = sys.stderr
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,211 @@
+"""Turns the arguments of `compare` into a plan. All input is checked here, before anything runs."""
+
+import collections
+import importlib.metadata
+import platform
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, NamedTuple
+
+from roframe.catalogue import problem as build_problem
+from roframe.errors import RoframeError, hint
+from roframe.options import Count, Positive, Range, checked, whole
+from roframe.problems import Problem
+from roframe.specs import Spec
+from roframe.study.grids import cell_of, expand, grid, text_of
+from roframe.study.identity import optimizer_key, problem_key
+from roframe.study.plan import Instance, Plan, Setting
+from roframe.text import Call
+
+MAX_RUNS = 1_000_000
+
+LIMITS = {
+    "evaluations": Count,
+    "seconds": Positive,
+    "target": float,
+    "patience": Count,
+    "tolerance": Annotated[float, Range(0)],
+}
+
+
+class Prepared(NamedTuple):
+    """A plan, and the problem or the optimizer behind each of its keys."""
+
+    plan: Plan
+    parts: dict[str, Any]
+
+
+class _Posed(NamedTuple):
+    label: str
+    family: str
+    problem: Problem
+    spec: Spec | None
+
+
+def prepare(
+    problems: Any,
+    optimizers: Any,
+    *,
+    seeds: Any = 10,
+    title: str | None = None,
+    command: str | None = None,
+    options: Mapping[str, Any] | None = None,
+    **limits: Any,
+) -> Prepared:
+    seed_list = _seeds(seeds)
+    named = [(label, _with_options(given, options)) for label, given in _labelled(problems, "problem")]
+    methods = _labelled(optimizers, "optimizer")
+    parts: dict[str, Any] = {}
+    settings = _settings(methods, parts)
+    instances = _instances(_pose(named, len(settings) * len(seed_list)), limits, parts)
+    families = list(dict.fromkeys(instance.family for instance in instances))
+    listed = ", ".join(families[:4]) + (f" and {len(families) - 4} more" if len(families) > 4 else "")
+    title = checked("title", title, str | None) or f"Optimizers on {listed}"
+    command = command or _call_text(
+        named, methods, {"seeds": seeds if isinstance(seeds, int) else seed_list, **limits}
+    )
+    return Prepared(Plan(title, instances, settings, seed_list, command, _versions()), parts)
+
+
+def _seeds(seeds: Any) -> list[int]:
+    if isinstance(seeds, str | Mapping) or not isinstance(seeds, Iterable):
+        return list(range(whole("seeds", seeds, 1, MAX_RUNS)))
+    listed = [whole("a seed", seed, 0, 2**53) for seed, _ in zip(seeds, range(MAX_RUNS + 1), strict=False)]
+    if not listed or len(set(listed)) < len(listed):
+        raise RoframeError(f"seeds must be a count, or a list of different seeds, got {listed!r:.80}.")
+    return listed
+
+
+def _labelled(given: Any, kind: str) -> list[tuple[str | None, Any]]:
+    entries: list[tuple[str | None, Any]]
+    if isinstance(given, Mapping):
+        entries = [(str(label), each) for label, each in given.items()]
+    else:
+        several = isinstance(given, Iterable) and not isinstance(given, str | Call)
+        entries = [(None, each) for each in (given if several else [given])]
+    if not entries:
+        raise RoframeError(f"A study needs at least one {kind}.")
+    return entries
+
+
+def _with_options(given: Any, options: Mapping[str, Any] | None) -> Any:
+    if not options:
+        return given
+    if isinstance(given, Problem):
+        name = next(iter(options))
+        raise RoframeError(
+            f"compare has no option {name!r}, and a ready-made Problem takes none. "
+            + hint(name, [*LIMITS, "seeds", "out", "workers", "dask", "progress", "title"])
+        )
+    if isinstance(given, Call):
+        return grid(given.name, *given.args, **{**options, **given.options})
+    return grid(given, **options)
+
+
+def _pose(named: list[tuple[str | None, Any]], runs_each: int) -> list[_Posed]:
+    grids = [[] if isinstance(given, Problem) else expand("problem", given) for _, given in named]
+    runs = runs_each * sum(len(points) or 1 for points in grids)
+    if runs > MAX_RUNS:
+        raise RoframeError(f"A study may have {MAX_RUNS:,} runs, and this one has {runs:,}. Split it.")
+    posed = []
+    for (label, given), points in zip(named, grids, strict=True):
+        if not points:
+            posed.append(_Posed(label or given.name, label or given.name.partition("(")[0], given, None))
+        for spec, axes in points:
+            own = text_of(Call(label, (), axes)) if label else spec.text
+            posed.append(_Posed(own, label or spec.name, build_problem(spec), spec))
+    return posed
+
+
+def _instances(posed: list[_Posed], limits: dict[str, Any], parts: dict[str, Any]) -> list[Instance]:
+    known = {name for each in posed for name in (each.label, each.family)}
+    for limit, value in limits.items():
+        for name in value.keys() - known if isinstance(value, Mapping) else ():
+            raise RoframeError(
+                f"{limit} is given for {name!r}, which is not studied. {hint(str(name), known)}"
+            )
+    instances: dict[tuple[str, str], Instance] = {}
+    labels = _Labels()
+    for label, family, problem, spec in posed:
+        own = _limits_for(label, family, problem, limits)
+        key = problem_key(problem, spec, own)
+        if (label, key) not in instances:
+            parts[key] = problem
+            options = {name: cell_of(value) for name, value in (spec.options if spec else {}).items()}
+            instances[label, key] = Instance(
+                labels.claim(label),
+                family,
+                options,
+                key,
+                problem.space.size,
+                problem.maximize,
+                problem.optimum,
+                own,
+            )
+    return list(instances.values())
+
+
+def _limits_for(label: str, family: str, problem: Problem, limits: dict[str, Any]) -> dict[str, Any]:
+    own = {}
+    for name, value in limits.items():
+        value = value.get(label, value.get(family)) if isinstance(value, Mapping) else value
+        if value is not None:
+            own[name] = checked(name, value, LIMITS[name])
+    if not own.keys() & {"evaluations", "seconds"}:
+        own["evaluations"] = problem.default_budget()
+    return own
+
+
+def _settings(methods: list[tuple[str | None, Any]], parts: dict[str, Any]) -> list[Setting]:
+    grids = [expand("optimizer", given) for _, given in methods]
+    namesakes = collections.Counter(points[0].value.name for points in grids)
+    settings: list[Setting] = []
+    labels, seen = _Labels(), set()
+    for (label, given), points in zip(methods, grids, strict=True):
+        keyed = {optimizer_key(point.value): point for point in points}
+        first = points[0].value
+        if (label, *keyed) in seen:
+            continue
+        seen.add((label, *keyed))
+        alone = namesakes[first.name] == 1 and not first.args
+        whole_grid = first.name if alone else given if isinstance(given, str) else text_of(given)
+        method = labels.claim(label or (first.text if len(keyed) == 1 else whole_grid))
+        texts = _Labels()
+        for key, (spec, axes) in keyed.items():
+            parts[key] = spec
+            settings.append(Setting(texts.claim(spec.text), method, axes, key))
+    return settings
+
+
+class _Labels(set[str]):
+    def claim(self, wanted: str) -> str:
+        """The label itself, or a numbered one if it is taken, as happens among lambdas."""
+        label, number = wanted, 1
+        while label in self:
+            number += 1
+            label = f"{wanted} #{number}"
+        self.add(label)
+        return label
+
+
+def _call_text(
+    problems: list[tuple[str | None, Any]], methods: list[tuple[str | None, Any]], options: dict[str, Any]
+) -> str:
+    def texts(entries: list[tuple[str | None, Any]]) -> Any:
+        words = [
+            given.name if isinstance(given, Problem) else given if isinstance(given, str) else text_of(given)
+            for _, given in entries
+        ]
+        return dict(zip((label for label, _ in entries), words, strict=True)) if entries[0][0] else words
+
+    lines = [repr(texts(problems)), repr(texts(methods))]
+    lines += [f"{name}={value!r}" for name, value in options.items() if value is not None]
+    return "roframe.compare(\n" + "".join(f"    {line},\n" for line in lines) + ")"
+
+
+def _versions() -> dict[str, str]:
+    packages = {name: importlib.metadata.version(name) for name in ("roframe", "numpy", "numba", "scipy")}
+    return {
+        **packages,
+        "Python": platform.python_version(),
+        "system": f"{platform.system()} {platform.machine()}",
+    }

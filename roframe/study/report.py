@@ -1,0 +1,225 @@
+"""A study as one HTML page that needs no other file, and runs no script."""
+
+import base64
+import importlib.resources
+import io
+import math
+import warnings
+from collections.abc import Callable, Iterable
+from functools import partial
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from roframe.study.contests import Contest
+from roframe.study.curves import AXES
+from roframe.study.findings import by_problem, counted, figure, overall
+from roframe.study.summaries import LEVEL
+
+if TYPE_CHECKING:
+    from roframe.study.study import Study
+
+MAX_DETAILED = 12  # problems with plots of their own
+MAX_GRIDS = 4  # heat maps for each
+MAX_ROWS = 50
+
+_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+_SVG = {"svg.fonttype": "none", "svg.hashsalt": "roframe", "text.usetex": False, "font.size": 10}
+
+_TERMS = {
+    "Bands": "A line is the median over seeds, and its band spans the quartiles. A run that has ended keeps "
+    "its value, and a mark ends the longest.",
+    "Goal": "The target, else the known optimum, else the best value that any final run found.",
+    "Evaluations a success": "All evaluations spent short of the goal, by the runs that missed it too, "
+    "divided by the number of runs that reached it.",
+    "Rank": "By the mean place of a method's runs. Runs that reached the goal lead, the quickest first, and "
+    "the rest follow by value. Infeasible and failed runs come last, in the quartiles too.",
+    "p": "Wilcoxon's signed-rank test against the leader, paired by seed, with Holm's correction. “Clearly” "
+    f"means p below {LEVEL}, which takes at least 6 seeds, and 7 for three or four methods.",
+    "Grids": "The winning setting, framed in its heat map, is chosen on tuning seeds. Everything else comes "
+    "from runs on other seeds.",
+}
+
+
+def page(study: "Study") -> str:
+    plan = study.plan
+    style = importlib.resources.files("roframe.study").joinpath("report.css").read_text(encoding="utf-8")
+    counts = (len(plan.instances), "problem"), (len(plan.methods), "method"), (len(plan.seeds), "seed")
+    scope = ", ".join(counted(*each) for each in counts)
+    parts = [
+        '<!doctype html><html lang="en"><head><meta charset="utf-8">',
+        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
+        '<meta name="viewport" content="width=device-width, initial-scale=1">',
+        f"<title>{escape(plan.title)}</title><style>{style}</style></head><body><main>",
+        f'<h1>{escape(plan.title)}</h1><p class="note">{scope}: {counted(len(study.runs), "run")}.</p>',
+        "<h2>Findings</h2>",
+        _findings(study),
+        _overview(study),
+        *_details(study),
+        _failures(study.failures),
+        "<h2>How to read this</h2><dl>",
+        *(f"<dt>{term}</dt><dd>{meaning}</dd>" for term, meaning in _TERMS.items()),
+        "</dl>",
+        f"<h2>To reproduce it</h2><pre>{escape(plan.command)}</pre>",
+        f'<p class="note">{escape(", ".join(" ".join(pair) for pair in plan.versions.items()))}</p>',
+        "</main></body></html>\n",
+    ]
+    return "\n".join(parts)
+
+
+def brief(study: "Study") -> str:
+    """For a notebook, which brings its own style."""
+    table = _summary(study.summary, problems=True)
+    return f"<div><h3>{escape(study.plan.title)}</h3>{_findings(study)}{table}</div>"
+
+
+def _findings(study: "Study") -> str:
+    each = by_problem(study.summary)
+    caveats = "".join(f'<p class="caveat">{escape(caveat)}</p>' for caveat in study.caveats)
+    lead = f'<p class="lead">{escape(verdict)}</p>' if (verdict := overall(study.ranks)) else ""
+    items = "".join(f"<li><b>{escape(problem)}</b>: {escape(text)}</li>" for problem, text in each.items())
+    return f"{caveats}{lead}<ul>{items}</ul>{_more(len(study.finals) - len(each), 'problem', 'summary')}"
+
+
+def _overview(study: "Study") -> str:
+    if len(study.finals) < 2:
+        return ""
+    rows = [
+        (row.method, f"{row.mean_rank:.2f}", f"{row.leads} of {row.problems}", f"{row.success_rate:.0%}")
+        for row in study.ranks.head(MAX_ROWS).itertuples()
+    ]
+    return _table(["method", "mean rank", "ranked first on", "runs at the goal"], rows, 1)
+
+
+def _details(study: "Study") -> Iterable[str]:
+    """Room goes first to the largest problem of each family."""
+    families = dict(zip(study.families, range(MAX_DETAILED), strict=False))
+    by_size = [sorted(study.families[name], key=lambda each: -each.instance.size) for name in families]
+    turns = sorted(
+        ((turn, each) for own in by_size for turn, each in enumerate(own)), key=lambda pair: pair[0]
+    )
+    detailed = {contest for _, contest in turns[:MAX_DETAILED]}
+    for family, own in zip(families, by_size, strict=True):
+        yield f"<h2>{escape(family)}</h2>"
+        if len(own) > 1:
+            measures = ("value", "evaluations", "seconds")
+            yield _panels(
+                {f"{each} against size": partial(study.plot_scaling, family, each) for each in measures}
+            )
+        for contest in study.families[family]:
+            if contest in detailed:
+                yield _problem(
+                    study, contest, with_tree=contest is next(filter(detailed.__contains__, own[::-1]))
+                )
+    yield _more(len(study.finals) - len(detailed), "problem", "summary")
+
+
+def _problem(study: "Study", contest: Contest, with_tree: bool) -> str:
+    instance, label = contest.instance, contest.instance.label
+    plots: dict[str, Callable[..., Any]] = {}
+    if not math.isnan(contest.goal.value) and any(record.feasible for record in contest.records):
+        plots |= {f"best value against {axis}": partial(study.plot_convergence, label, axis) for axis in AXES}
+        plots["time to the goal"] = partial(study.plot_time_to_target, label)
+    for method in [
+        entry.setting.method for entry in contest.entries if entry.setting.method in study.plan.grids
+    ][:MAX_GRIDS]:
+        plots[f"settings of {method}"] = partial(study.plot_heat_map, label, method)
+    for method in list(study.trees(contest))[: int(with_tree)]:
+        plots[f"dependency tree of {method}"] = partial(study.plot_dependency_tree, label, method)
+    limits = ", ".join(f"{name} {figure(value)}" for name, value in instance.limits.items())
+    direction = "Maximized" if instance.maximize else "Minimized"
+    about = f"{direction}. Goal: {figure(contest.goal.value)} ({contest.goal.source})."
+    return (
+        f'<h3>{escape(label)}</h3><p class="note">{escape(about)} Limits of a run: {escape(limits)}.</p>'
+        + _summary(study.summary[study.summary["problem"] == label])
+        + _panels(plots)
+    )
+
+
+def _summary(summary: pd.DataFrame, problems: bool = False) -> str:
+    headings = [
+        "problem",
+        "optimizer",
+        "rank",
+        "p",
+        "median",
+        "quartiles",
+        "best",
+        "at the goal",
+        "evaluations a success",
+        "seconds",
+        "failed",
+    ]
+    rows = [
+        (
+            row.problem,
+            row.optimizer
+            if row.optimizer.startswith(row.method.partition("(")[0])
+            else f"{row.method}: {row.optimizer}",
+            str(row.rank),
+            "" if math.isnan(row.p_value) else f"{row.p_value:.3f}" if row.p_value >= 0.001 else "< 0.001",
+            figure(row.median),
+            f"{figure(row.q1)} to {figure(row.q3)}",
+            figure(row.best),
+            f"{round(row.success_rate * row.runs):,} of {row.runs:,}",
+            f"{row.expected_evaluations:,.0f}" if row.success_rate else "none",
+            figure(row.median_seconds, 2),
+            str(row.failed),
+        )
+        for row in summary.head(MAX_ROWS).itertuples()
+    ]
+    kept = slice(0 if problems else 1, None if summary["failed"].any() else -1)
+    table = _table(headings[kept], [row[kept] for row in rows], 1 + problems)
+    return table + _more(len(summary) - len(rows), "row", "summary")
+
+
+def _failures(failures: pd.DataFrame) -> str:
+    if not len(failures):
+        return ""
+    kinds = failures.groupby(["problem", "optimizer", "error"], sort=False).size()
+    rows = [(*kind, f"{count:,}") for kind, count in kinds.head(MAX_ROWS).items()]
+    table = _table(["problem", "optimizer", "error", "runs"], rows, 3)
+    return f"<h2>Failed runs</h2>{table}{_more(len(kinds) - len(rows), 'kind', 'runs')}"
+
+
+def _more(count: int, noun: str, table: str) -> str:
+    return f'<p class="note">The {table} table has {counted(count, f"more {noun}")}.</p>' if count else ""
+
+
+def _table(headings: list[str], rows: list[tuple[str, ...]], texts: int) -> str:
+    """The first `texts` columns hold text, and the others numbers."""
+
+    def line(cells: Iterable[str], tag: str) -> str:
+        kinds = ["text"] * texts + ["number"] * len(headings)
+        marked = (
+            f'<{tag} class="{kind}">{escape(cell)}</{tag}>' for kind, cell in zip(kinds, cells, strict=False)
+        )
+        return f"<tr>{''.join(marked)}</tr>"
+
+    body = "".join(line(row, "td") for row in rows)
+    return (
+        f'<div class="scroll"><table><thead>{line(headings, "th")}</thead><tbody>{body}</tbody></table></div>'
+    )
+
+
+def _panels(plots: dict[str, Callable[..., Any]]) -> str:
+    images = (
+        f'<img alt="{escape(about)}" src="data:image/svg+xml;base64,{_svg(plot)}">'
+        for about, plot in plots.items()
+    )
+    return f'<div class="panels">{"".join(images)}</div>'
+
+
+def _svg(plot: Callable[..., Any]) -> str:
+    import matplotlib
+    from matplotlib.figure import Figure
+
+    content = io.BytesIO()
+    with matplotlib.rc_context(_SVG), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")  # the browser draws the text, with its own fonts
+        # Margins are fixed, since fitting them would draw each figure twice more.
+        drawing = Figure((4.6, 3.3), layout="none")
+        plot(ax=drawing.add_axes((0.17, 0.18, 0.79, 0.72)))
+        drawing.savefig(content, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
+    return base64.b64encode(content.getvalue()).decode()

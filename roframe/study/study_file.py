@@ -1,0 +1,69 @@
+"""Reads a study described in TOML."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from roframe.errors import RoframeError, hint
+from roframe.study.grids import grid
+from roframe.study.planning import LIMITS
+from roframe.text import MAX_DEPTH
+
+MAX_BYTES = 1_000_000
+
+_KEYS = {"title", "problems", "optimizers", "seeds", "out", "workers", *LIMITS}
+
+
+def read_study(path: Path) -> tuple[dict[str, Any], str]:
+    """The arguments of `compare` that a file holds, and its text."""
+    with path.open("rb") as file:
+        content = file.read(MAX_BYTES + 1)
+    try:
+        if len(content) > MAX_BYTES:
+            raise RoframeError(f"a study file may have {MAX_BYTES:,} bytes, and this one is larger.")
+        text = content.decode("utf-8-sig")
+        return _arguments(tomllib.loads(text)), text
+    except UnicodeDecodeError:
+        raise RoframeError(f"{path} is not UTF-8. Save it as UTF-8, which TOML requires.") from None
+    except RecursionError:
+        raise RoframeError(f"{path}: its values nest too deep.") from None
+    except ValueError as error:
+        raise RoframeError(f"{path}: {error}") from None
+
+
+def _arguments(table: dict[str, Any]) -> dict[str, Any]:
+    arguments: dict[str, Any] = {}
+    for key, value in table.items():
+        name = key.lower()
+        if name not in _KEYS:
+            raise RoframeError(f"a study has no setting {key!r}. {hint(key, _KEYS)}")
+        if name in arguments:
+            raise RoframeError(f"{name} was given twice.")
+        arguments[name] = _parts(value, name) if name in ("problems", "optimizers") else value
+    return arguments
+
+
+def _parts(value: Any, what: str) -> Any:
+    """One part, a list of them, or a table from labels to them."""
+    if isinstance(value, dict) and "name" not in value:
+        return {label: _part(each, what) for label, each in value.items()}
+    return [_part(each, what) for each in (value if isinstance(value, list) else [value])]
+
+
+def _part(value: Any, what: str) -> Any:
+    if not (isinstance(value, str) or (isinstance(value, dict) and isinstance(value.get("name"), str))):
+        raise RoframeError(
+            f'each of the {what} must be text, or a table with name = "...", got {value!r:.80}.'
+        )
+    return _option(value, 0)
+
+
+def _option(value: Any, depth: int) -> Any:
+    if depth > MAX_DEPTH:
+        raise RoframeError(f"options may nest {MAX_DEPTH} deep, and these go deeper.")
+    if isinstance(value, list):
+        return [_option(each, depth + 1) for each in value]
+    if isinstance(value, dict) and isinstance(value.get("name"), str):
+        options = {key: _option(each, depth + 1) for key, each in value.items() if key != "name"}
+        return grid(value["name"], **options)
+    return value
