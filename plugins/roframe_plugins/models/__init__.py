@@ -1,5 +1,12 @@
 """Distribution models, by name."""
 
 import roframe as ro
+from roframe_plugins.models.by_space import adjacency, auto, chain, independent, tree
 
-FACTORIES: ro.Factories = {}
+FACTORIES: ro.Factories = {
+    "adjacency": adjacency,
+    "auto": auto,
+    "chain": chain,
+    "independent": independent,
+    "tree": tree,
+}

@@ -1,5 +1,6 @@
 """Optimizers that learn a model of good candidates."""
 
 import roframe as ro
+from roframe_plugins.optimizers.distribution.mimic import Mimic
 
-FACTORIES: ro.Factories = {}
+FACTORIES: ro.Factories = {"mimic": Mimic}

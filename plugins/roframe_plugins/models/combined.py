@@ -1,0 +1,91 @@
+"""Models made of models."""
+
+from typing import Any
+
+import numpy as np
+
+import roframe as ro
+from roframe_plugins.models.structures import Edge
+
+_LEAST_SHARE = 0.1
+_MEMORY = 0.8  # of a rival's record, from one generation to the next
+
+
+def row_keys(rows: ro.Array) -> list[bytes]:
+    """Equal for equal rows, and fit for a set."""
+    whole_row = np.dtype((np.void, rows.shape[1] * rows.itemsize))
+    return list(np.ascontiguousarray(rows).view(whole_row).ravel().tolist())
+
+
+class Checked:
+    """Stands between a caller and a model whose compiled code trusts the rows."""
+
+    def __init__(self, space: ro.Space, model: Any) -> None:
+        self.space, self.model, self.fitted = space, model, False
+
+    def fit(self, rows: ro.Array, rng: ro.Rng) -> None:
+        rows = self.space.adopt(rows, "A row to fit")
+        if not len(rows):
+            raise ro.RoframeError("A model needs at least one row to fit.")
+        self.model.fit(rows, rng)
+        self.fitted = True
+
+    def sample(self, count: int, rng: ro.Rng) -> ro.Array:
+        """Before the first fit, samples are uniform."""
+        rows: ro.Array = (self.model if self.fitted else self.space).sample(count, rng)
+        return rows
+
+    def dependencies(self) -> list[Edge]:
+        return self.model.dependencies() if self.fitted and hasattr(self.model, "dependencies") else []
+
+
+class Product:
+    """Each model covers some of the columns, and knows nothing of the others."""
+
+    def __init__(self, space: ro.Space, parts: list[tuple[ro.Array, Any]]) -> None:
+        self.space, self.parts = space, parts
+
+    def fit(self, rows: ro.Array, rng: ro.Rng) -> None:
+        for columns, model in self.parts:
+            model.fit(rows[:, columns], rng)
+
+    def sample(self, count: int, rng: ro.Rng) -> ro.Array:
+        rows = np.empty((count, self.space.size), self.space.dtype)
+        for columns, model in self.parts:
+            rows[:, columns] = model.sample(count, rng)
+        return rows
+
+    def dependencies(self) -> list[Edge]:
+        return [
+            (int(columns[parent]), int(columns[child]), weight)
+            for columns, model in self.parts
+            for parent, child, weight in model.dependencies()
+        ]
+
+
+class Rivals:
+    """Two models of the same rows. The one whose new samples are kept more often draws more of them."""
+
+    def __init__(self, first: Any, second: Any) -> None:
+        self.models = [first, second]
+        self.records = np.ones(2)
+        self.drawn: list[list[bytes]] = [[], []]
+        self.kept: list[bytes] = []
+
+    def fit(self, rows: ro.Array, rng: ro.Rng) -> None:
+        before, self.kept = self.kept, row_keys(rows)
+        new = set(self.kept).difference(before)
+        rates = [(len(new.intersection(keys)) + 0.01) / (len(keys) + 1) for keys in self.drawn]
+        self.records = _MEMORY * self.records + np.array(rates) / sum(rates)
+        for model in self.models:
+            model.fit(rows, rng)
+
+    def sample(self, count: int, rng: ro.Rng) -> ro.Array:
+        share = np.clip(self.records[0] / self.records.sum(), _LEAST_SHARE, 1 - _LEAST_SHARE)
+        first = int(rng.binomial(count, share))
+        samples = self.models[0].sample(first, rng), self.models[1].sample(count - first, rng)
+        self.drawn = [row_keys(rows) for rows in samples]
+        return np.concatenate(samples)
+
+    def dependencies(self) -> list[Edge]:
+        return list(self.models[0].dependencies())

@@ -1,0 +1,92 @@
+"""MIMIC (De Bonet, Isbell and Viola, 1997).
+
+Unlike in the paper, kept candidates stay until better ones push them out, and each counts once.
+"""
+
+import math
+from typing import Annotated, Any
+
+import numpy as np
+
+import roframe as ro
+from roframe_plugins.models.combined import row_keys
+from roframe_plugins.models.structures import MAX_LINKED
+from roframe_plugins.optimizers.populations import PopulationSize, Stall, first_rows, fitting_size
+
+_PATIENCE = 25  # generations
+_USUAL_SIZE = 200
+_GROWTH_NUMBERS = 2**20  # a population stops doubling at this many, so memory does not follow a run's length
+
+
+class Mimic:
+    """MIMIC: keep the candidates above a percentile, fit a model of them, and sample the next from it.
+
+    A population that has stopped improving is replaced by a new one while budget remains.
+
+    Args:
+        model: The distribution model. By default the dependency tree.
+        population: Samples in a generation. By default 200, fewer on a small budget and more after a restart.
+        keep: How many of the best the model is fitted to, as a share of the population.
+    """
+
+    def __init__(
+        self,
+        run: ro.Run,
+        *,
+        model: ro.ModelOption = None,
+        population: PopulationSize | None = None,
+        keep: Annotated[float, ro.Range(0, 1, above=True)] = 0.5,
+    ) -> None:
+        self.run, self.population, self.keep = run, population, keep
+        self.model_spec = run.choose("distribution_model", model)
+        self.restart()
+
+    def restart(self) -> None:
+        self.size = fitting_size(self.run, self.population, _USUAL_SIZE)
+        self._begin(*self.run.starts)
+        self.best_rows, self.best_score = self.rows[:0], -math.inf
+
+    def _begin(self, rows: ro.Array, scores: ro.Array) -> None:
+        self.rows, self.scores = rows, scores
+        self.stall = Stall(_PATIENCE)
+        self.model: ro.DistributionModel = self.model_spec.build(self.run.problem)
+        if not (hasattr(self.model, "fit") and hasattr(self.model, "sample")):
+            raise ro.RoframeError(f"The model {self.model_spec} needs fit(rows, rng) and sample(count, rng).")
+
+    def ask(self) -> ro.Array:
+        if not self.stall.generations:
+            return first_rows(self.run, self.size - len(self.rows))
+        self.model.fit(self.rows.copy(), self.run.rng)
+        return self.model.sample(self.size, self.run.rng)
+
+    def tell(self, rows: ro.Array, scores: ro.Array) -> None:
+        self.receive(ro.Population(rows, scores))
+        if self.scores[0] > self.best_score:
+            self.best_rows, self.best_score = self.rows, float(self.scores[0])
+        if self.stall.after(self.scores):
+            if self.run.single:
+                self.run.finish()
+            larger = max(self.size, min(2 * self.size, _GROWTH_NUMBERS // self.run.space.size))
+            self.size = fitting_size(self.run, self.population, larger)
+            self._begin(self.rows[:0], self.scores[:0])
+
+    def receive(self, migrants: ro.Population) -> None:
+        # Newcomers stand first and so win ties, which lets the model drift along a plateau.
+        rows = np.concatenate([migrants.rows, self.rows])
+        scores = np.concatenate([migrants.scores, self.scores])
+        distinct = np.fromiter(dict(zip(row_keys(rows), range(len(rows)), strict=True)).values(), np.intp)
+        kept = distinct[(-scores[distinct]).argsort(kind="stable")[: max(2, round(self.keep * self.size))]]
+        self.rows, self.scores = rows.take(kept, axis=0), scores[kept]
+
+    def report(self) -> dict[str, Any]:
+        """The tree of the rows that were kept at the last gain. Later ones have converged or started over."""
+        if not hasattr(self.model, "dependencies") or self.run.space.size > MAX_LINKED:
+            return {}
+        import networkx as nx
+
+        tree = nx.empty_graph(self.run.space.size)
+        if len(self.best_rows):
+            model = self.model_spec.build(self.run.problem)
+            model.fit(self.best_rows.copy(), ro.Rng(0))
+            tree.add_weighted_edges_from(model.dependencies())
+        return {"dependency_tree": tree}
