@@ -38,7 +38,7 @@ class History(Sequence[Row]):
         self.iterations: Array = rows[:, 1].astype(np.int64)
         self.seconds: Array = rows[:, 2].copy()
         self.value: Array = rows[:, 3].copy()
-        self.feasible: Array = rows[:, 4] != 0 if rows.shape[1] > 4 else ~np.isnan(self.value)
+        self.feasible: Array = rows[:, 4] != 0
 
     def _columns(self) -> dict[str, Array]:
         return {name: getattr(self, name) for name in Row._fields}

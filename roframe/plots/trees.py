@@ -32,7 +32,13 @@ def draw_tree(tree: Any, ax: "Axes | None" = None, *, title: str = "dependency t
     size = min(8.0, 38 / max(len(tree), 1) ** 0.5) if len(tree) <= _MAX_LABELLED else 1.0
     points = np.array(list(spots.values())).reshape(-1, 2)
     ax.scatter(
-        *points.T, s=(1.8 * size) ** 2, color="#e3eef7", edgecolors=COLORS[0], linewidths=0.5, zorder=3
+        points[:, 0],
+        points[:, 1],
+        s=(1.8 * size) ** 2,
+        color="#e3eef7",
+        edgecolors=COLORS[0],
+        linewidths=0.5,
+        zorder=3,
     )
     if len(tree) <= _MAX_LABELLED:
         for node, (x, y) in spots.items():

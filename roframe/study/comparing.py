@@ -4,6 +4,7 @@ import contextlib
 import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
@@ -20,6 +21,7 @@ from roframe.study.records import Record
 from roframe.study.scheduling import Scheduler
 from roframe.study.store import Store
 from roframe.study.study import Study
+from roframe.study.study_file import is_study_file, read_study
 
 logger = logging.getLogger("roframe.study")
 
@@ -28,16 +30,16 @@ Runner = Callable[[list[Job]], Iterator[tuple[Key, Record]]]
 
 def compare(
     problems: Any,
-    optimizers: Any,
+    optimizers: Any = None,
     *,
-    seeds: int | Iterable[int] = 10,
+    seeds: int | Iterable[int] | None = None,
     evaluations: int | Mapping[str, int] | None = None,
     seconds: float | Mapping[str, float] | None = None,
     target: float | Mapping[str, float] | None = None,
     patience: int | Mapping[str, int] | None = None,
     tolerance: float | Mapping[str, float] | None = None,
     out: str | os.PathLike[str] | None = None,
-    workers: int = 1,
+    workers: int | None = None,
     dask: Any = None,
     progress: bool = False,
     title: str | None = None,
@@ -47,39 +49,47 @@ def compare(
 
     Args:
         problems: A Problem, text such as `"four-peaks(n=[20, 40])"` or a `grid`; a list of these; or a
-            dict from labels to them.
+            dict from labels to them. Or a TOML file with the whole study, which other arguments overrule.
         optimizers: Likewise. The best setting of a grid is chosen for each problem on seeds of its own.
-        seeds: How many, counted from 0, or a list of them.
+        seeds: How many, counted from 0, or a list of them. By default 10.
         evaluations, seconds, target, patience, tolerance: The limits of `solve`. Each may also be a
             dict from problems' names to values.
         out: A folder for the runs, the tables and the report. The same call resumes from it.
-        workers: Processes to spread the runs over.
+        workers: Processes to spread the runs over. By default the runs stay in this one.
         dask: A Dask scheduler's address, or a Client, in place of `workers`.
         progress: Draw a bar on standard error.
         options: Options for every problem, such as `n=[20, 40, 80]`.
     """
-    prepared = prepare(
-        problems,
-        optimizers,
-        seeds=seeds,
-        title=title,
-        options=options,
-        evaluations=evaluations,
-        seconds=seconds,
-        target=target,
-        patience=patience,
-        tolerance=tolerance,
-    )
-    return carry_out(prepared, out=out, workers=workers, dask=dask, progress=progress)
+    given = {
+        **{"optimizers": optimizers, "seeds": seeds, "title": title, "options": options},
+        **{"evaluations": evaluations, "seconds": seconds, "target": target},
+        **{"patience": patience, "tolerance": tolerance, "out": out, "workers": workers},
+    }
+    return run_study(problems, given, dask, progress)
 
 
-def carry_out(
-    prepared: Prepared, *, out: Any = None, workers: int = 1, dask: Any = None, progress: bool = False
+def run_study(
+    problems: Any, given: dict[str, Any], dask: Any, progress: bool, default_out: str | None = None
 ) -> Study:
-    plan = prepared.plan
+    """`given` holds the other arguments of `compare`, with None for those left out."""
+    described, home = read_study(problems) if is_study_file(problems) else ({"problems": problems}, Path())
+    if dask is not None:
+        described.pop("workers", None)
+    arguments = described | {name: value for name, value in given.items() if value is not None}
+    out, workers = (
+        arguments.pop("out", default_out),
+        whole("workers", arguments.pop("workers", 1), 1, MAX_WORKERS),
+    )
     store = None if out is None else Store(checked("out", out, os.PathLike))
+    with contextlib.chdir(home):
+        prepared = prepare(**arguments)
+    return _carry_out(prepared, store, workers, dask, progress)
+
+
+def _carry_out(prepared: Prepared, store: Store | None, workers: int, dask: Any, progress: bool) -> Study:
+    plan = prepared.plan
     with contextlib.ExitStack() as stack:
-        run = _runner(prepared.parts, whole("workers", workers, 1, MAX_WORKERS), dask, stack)
+        run = _runner(prepared.parts, workers, dask, stack)
         records = _resume(store, plan) if store else {}
         save = stack.enter_context(store.appending()) if store else None
         done = [task for task in (*plan.tuning_tasks(), *final_tasks(plan, records)) if task.key in records]

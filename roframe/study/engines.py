@@ -14,7 +14,8 @@ import joblib
 import numpy as np
 
 from roframe.errors import RoframeError
-from roframe.study.jobs import Job, run_batch, serve
+from roframe.registry import registry
+from roframe.study.jobs import PLUGINS, Job, run_batch, serve, studies_known
 from roframe.study.plan import Key
 from roframe.study.records import Record
 
@@ -33,10 +34,13 @@ class Engine:
 
     def __init__(self, parts: dict[str, Any]) -> None:
         self.study = uuid.uuid4().hex
-        self.parcels = {key: _parcel(part) for key, part in parts.items()}
+        studies_known.append(self.study)
+        added = [entry for entry in registry().added() if entry.kind != "problem"]
+        self.parcels = {key: _parcel(part) for key, part in {**parts, PLUGINS: added}.items()}
 
     def arguments(self, jobs: list[Job]) -> tuple[Any, ...]:
-        return self.study, jobs, {key: self.parcels[key] for job in jobs for key in job.key[:2]}
+        needed = {PLUGINS, *(key for job in jobs for key in job.key[:2])}
+        return self.study, jobs, {key: self.parcels[key] for key in needed}
 
     def run(self, batches: Iterator[list[Job]]) -> Done:
         """The records of each batch, as they arrive. Batches are drawn only as they are needed."""
@@ -48,7 +52,7 @@ def _parcel(part: Any) -> Any:
         # Protocol 5 keeps frozen arrays frozen, and joblib shares a large array through a memory map.
         return np.frombuffer(cloudpickle.dumps(part, protocol=5), np.uint8)
     except Exception as error:
-        raise RoframeError(f"{part!r} cannot be sent to workers: {error}. Use one worker.") from error
+        raise RoframeError(f"{part!r:.200} cannot be sent to workers: {error}. Use one worker.") from error
 
 
 class Processes(Engine):

@@ -59,7 +59,7 @@ def _finding(rows: list[Any]) -> str:
     facts = f"reached {goal} in {successes:,} of {counted(leader.runs, 'run')}"
     if successes:
         facts += f", at {leader.expected_evaluations:,.0f} evaluations for each success"
-    if successes < leader.runs:
+    if leader.success_rate <= 0.5:
         facts += f"; its median is {figure(leader.median)}"
     return f"{verdict}{leader.method} {facts}."
 

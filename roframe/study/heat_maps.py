@@ -43,6 +43,7 @@ def heat_map(contest: Contest, x: str | None, y: str | None, ax: "Axes | None") 
     for axis, spots in ((ax.xaxis, columns), (ax.yaxis, rows)):
         step = -(-len(spots) // _MAX_TICKS)
         axis.set_ticks(np.arange(len(spots))[::step] + 0.5, [plain(value, 16) for value in spots][::step])
+    ax.tick_params(length=0)
     if any(len(str(value)) > 6 for value in rows):
         ax.tick_params(axis="y", labelrotation=60, labelsize=7)
     if max(places.shape) <= _MAX_LABELLED:

@@ -1,5 +1,6 @@
 """Keys under which runs are saved. They follow data and users' code, and not roframe's own code."""
 
+import contextlib
 import hashlib
 import types
 from pathlib import Path
@@ -9,11 +10,13 @@ import joblib
 import numpy as np
 
 from roframe.compiled.marks import Jitted, is_kernel
+from roframe.errors import RoframeError
 from roframe.fingerprint import Fingerprint
 from roframe.keeper import _data_of
 from roframe.problems import Problem
+from roframe.registry import KINDS
 from roframe.rng import Rng
-from roframe.specs import Spec
+from roframe.specs import Spec, resolve
 
 _OWN = {"roframe", "roframe_plugins", "roframe_problems"}
 _LIBRARIES = {"joblib", "matplotlib", "networkx", "pandas", "sklearn", "torch"}
@@ -73,9 +76,9 @@ def problem_key(problem: Problem, spec: Spec | None, limits: dict[str, Any]) -> 
     space, file = problem.space, spec.options.get("file") if spec else None
     built_in = _package(problem.fitness) in _OWN
     identity = _Identity(
-        (problem.name, problem.fitness, problem.constraints, problem.maximize, problem.optimum),
+        (problem.name, problem.fitness, problem.constraints, problem.maximize, problem.bound),
         (repr(space), space.low, space.high, None if space.plain else space),
-        None if built_in else (problem.suggest, problem.sampler),
+        None if built_in else (_suggested(problem), problem.sampler),
         _file_digest(file),
         sorted(limits.items()),
     )
@@ -83,6 +86,16 @@ def problem_key(problem: Problem, spec: Spec | None, limits: dict[str, Any]) -> 
         return identity.digest
     # Part of the fitness cannot be looked into, so its values must speak for it.
     return Fingerprint(identity.digest, _values_at_fixed_rows(problem)).digest
+
+
+def _suggested(problem: Problem) -> dict[str, Any]:
+    """A suggestion by name may stand for a user's code."""
+    parts = dict(problem.suggest)
+    for role, part in parts.items():
+        if isinstance(part, str):
+            with contextlib.suppress(RoframeError):  # a run that takes it up will report it
+                parts[role] = resolve(role if role in KINDS else "neighborhood", part)
+    return parts
 
 
 def _file_digest(file: Any) -> str | None:

@@ -1,5 +1,7 @@
 """The worker's side of a study: runs a job, and unpacks the parts that it needs."""
 
+import collections
+import contextlib
 import os
 import pickle
 import sys
@@ -7,9 +9,12 @@ import threading
 import time
 from typing import Any, NamedTuple
 
+from roframe.registry import registry
 from roframe.solving import solve
 from roframe.study.plan import Key
 from roframe.study.records import Record, failure, record_of
+
+PLUGINS = "plugins"  # the key of the parts registered at run time, which a problem may suggest by name
 
 
 class Job(NamedTuple):
@@ -46,10 +51,19 @@ class _Unpacked(threading.local):
 _unpacked = _Unpacked()
 
 
+_adopting = threading.Lock()
+studies_known = collections.deque[str](maxlen=1)
+"""The study whose plugins this process has. The parent has them, and its threads may be workers."""
+
+
 def run_batch(study: str, jobs: list[Job], parcels: dict[str, Any]) -> list[tuple[Key, Record]]:
     if _unpacked.study != study:
         _unpacked.study, _unpacked.parts = study, {}
     _unpacked.parcels = parcels
+    with _adopting, contextlib.suppress(ImportError):  # a run that needs a missing part will report it
+        if study not in studies_known:
+            studies_known.append(study)
+            registry().adopt(_unpacked[PLUGINS])
     return [(job.key, run_job(job, _unpacked)) for job in jobs]
 
 

@@ -42,15 +42,17 @@ class _Posed(NamedTuple):
 
 
 def prepare(
-    problems: Any,
-    optimizers: Any,
+    problems: Any = (),
+    optimizers: Any = (),
     *,
     seeds: Any = 10,
     title: str | None = None,
     command: str | None = None,
+    source: str = "",
     options: Mapping[str, Any] | None = None,
     **limits: Any,
 ) -> Prepared:
+    """`command` and `source`, the text of a study file, are for the report."""
     seed_list = _seeds(seeds)
     named = [(label, _with_options(given, options)) for label, given in _labelled(problems, "problem")]
     methods = _labelled(optimizers, "optimizer")
@@ -63,7 +65,9 @@ def prepare(
     command = command or _call_text(
         named, methods, {"seeds": seeds if isinstance(seeds, int) else seed_list, **limits}
     )
-    return Prepared(Plan(title, instances, settings, seed_list, command, _versions()), parts)
+    return Prepared(
+        Plan(title, instances, settings, seed_list, f"{command}\n\n{source}".strip(), _versions()), parts
+    )
 
 
 def _seeds(seeds: Any) -> list[int]:
@@ -83,7 +87,9 @@ def _labelled(given: Any, kind: str) -> list[tuple[str | None, Any]]:
         several = isinstance(given, Iterable) and not isinstance(given, str | Call)
         entries = [(None, each) for each in (given if several else [given])]
     if not entries:
-        raise RoframeError(f"A study needs at least one {kind}.")
+        raise RoframeError(
+            f"A study needs at least one {kind}, such as {'four-peaks' if kind == 'problem' else 'sa'}."
+        )
     return entries
 
 

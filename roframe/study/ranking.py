@@ -59,7 +59,7 @@ def places(records: list[Record], instance: Instance, goal: float) -> Array:
         else:
             row[:] = (3, 0) if math.isnan(record.value) else (2, record.violation)
     _, which, counts = np.unique(keys, axis=0, return_inverse=True, return_counts=True)
-    return (np.cumsum(counts) - (counts - 1) / 2)[which.ravel()]  # type: ignore[no-any-return]
+    return (np.cumsum(counts) - (counts - 1) / 2)[which.ravel()]
 
 
 def winner(plan: Plan, instance: Instance, method: str, records: Mapping[Key, Record]) -> Setting | None:

@@ -48,7 +48,7 @@ def record_of(result: Result, with_tree: bool) -> Record:
         str(result.stop_reason),
         None,
         _encode(x.tolist() if isinstance(x, np.ndarray) and not x.dtype.hasobject else jsonable(x)),
-        None if edges is None else _encode(jsonable(edges)),
+        _encode(jsonable(edges)) if edges else None,
         gains[history.feasible],
     )
 
@@ -56,10 +56,24 @@ def record_of(result: Result, with_tree: bool) -> Record:
 def failure(error: BaseException | str) -> Record:
     """A run that raised. What it found before does not count, but what it spent does."""
     so_far = getattr(error, "roframe_result", None)
-    spent = (so_far.evaluations, so_far.iterations, so_far.seconds) if so_far else (0, 0, 0.0)
+    evaluations, iterations, seconds = (
+        (so_far.evaluations, so_far.iterations, so_far.seconds) if so_far else (0, 0, 0.0)
+    )
     text = error if isinstance(error, str) else f"{type(error).__name__}: {error}"
     text = text[:_MAX_ERROR_LENGTH].encode(errors="replace").decode()
-    return Record(math.nan, False, math.nan, *spent, "error", text, "null", None, np.empty((0, 4)))
+    return Record(
+        math.nan,
+        False,
+        math.nan,
+        evaluations,
+        iterations,
+        seconds,
+        "error",
+        text,
+        "null",
+        None,
+        np.empty((0, 4)),
+    )
 
 
 def line_of(key: Key, record: Record) -> bytes:

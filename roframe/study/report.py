@@ -5,13 +5,14 @@ import importlib.resources
 import io
 import math
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from html import escape
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from roframe.study.charts import Measure
 from roframe.study.contests import Contest
 from roframe.study.curves import AXES
 from roframe.study.findings import by_problem, counted, figure, overall
@@ -25,13 +26,13 @@ MAX_GRIDS = 4  # heat maps for each
 MAX_ROWS = 50
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
-_SVG = {"svg.fonttype": "none", "svg.hashsalt": "roframe", "text.usetex": False, "font.size": 10}
+_SVG: Any = {"svg.fonttype": "none", "svg.hashsalt": "roframe", "text.usetex": False, "font.size": 10}
 
 _TERMS = {
     "Bands": "A line is the median over seeds, and its band spans the quartiles. A run that has ended keeps "
     "its value, and a mark ends the longest.",
     "Goal": "The target, else the known optimum, else the best value that any final run found.",
-    "Evaluations a success": "All evaluations spent short of the goal, by the runs that missed it too, "
+    "Expected evaluations": "All evaluations spent short of the goal, by the runs that missed it too, "
     "divided by the number of runs that reached it.",
     "Rank": "By the mean place of a method's runs. Runs that reached the goal lead, the quickest first, and "
     "the rest follow by value. Infeasible and failed runs come last, in the quartiles too.",
@@ -103,7 +104,7 @@ def _details(study: "Study") -> Iterable[str]:
     for family, own in zip(families, by_size, strict=True):
         yield f"<h2>{escape(family)}</h2>"
         if len(own) > 1:
-            measures = ("value", "evaluations", "seconds")
+            measures: tuple[Measure, ...] = ("value", "evaluations", "seconds")
             yield _panels(
                 {f"{each} against size": partial(study.plot_scaling, family, each) for each in measures}
             )
@@ -127,7 +128,7 @@ def _problem(study: "Study", contest: Contest, with_tree: bool) -> str:
         plots[f"settings of {method}"] = partial(study.plot_heat_map, label, method)
     for method in list(study.trees(contest))[: int(with_tree)]:
         plots[f"dependency tree of {method}"] = partial(study.plot_dependency_tree, label, method)
-    limits = ", ".join(f"{name} {figure(value)}" for name, value in instance.limits.items())
+    limits = ", ".join(f"{name} = {figure(value)}" for name, value in instance.limits.items())
     direction = "Maximized" if instance.maximize else "Minimized"
     about = f"{direction}. Goal: {figure(contest.goal.value)} ({contest.goal.source})."
     return (
@@ -147,7 +148,7 @@ def _summary(summary: pd.DataFrame, problems: bool = False) -> str:
         "quartiles",
         "best",
         "at the goal",
-        "evaluations a success",
+        "expected evaluations",
         "seconds",
         "failed",
     ]
@@ -187,7 +188,7 @@ def _more(count: int, noun: str, table: str) -> str:
     return f'<p class="note">The {table} table has {counted(count, f"more {noun}")}.</p>' if count else ""
 
 
-def _table(headings: list[str], rows: list[tuple[str, ...]], texts: int) -> str:
+def _table(headings: list[str], rows: Sequence[Sequence[str]], texts: int) -> str:
     """The first `texts` columns hold text, and the others numbers."""
 
     def line(cells: Iterable[str], tag: str) -> str:
@@ -219,7 +220,8 @@ def _svg(plot: Callable[..., Any]) -> str:
     with matplotlib.rc_context(_SVG), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # the browser draws the text, with its own fonts
         # Margins are fixed, since fitting them would draw each figure twice more.
-        drawing = Figure((4.6, 3.3), layout="none")
+        drawing = Figure((4.6, 3.3))
+        drawing.set_layout_engine("none")
         plot(ax=drawing.add_axes((0.17, 0.18, 0.79, 0.72)))
         drawing.savefig(content, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
     return base64.b64encode(content.getvalue()).decode()

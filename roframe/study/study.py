@@ -5,7 +5,7 @@ import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import pandas as pd
 
@@ -26,6 +26,8 @@ from roframe.tables.writing import write_table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+T = TypeVar("T")
 
 _TABLES = ("runs", "summary", "tuning", "curves", "histories")
 
@@ -142,7 +144,7 @@ class Study:
         log: bool = True,
         ax: "Axes | None" = None,
     ) -> "Axes":
-        """The median best value so far, in a band of quartiles. With `method`, for each setting of its grid."""
+        """The median best value so far, in a band of quartiles. With `method`, for its grid's settings."""
         contest = self._final(problem) if method is None else self._tuned(problem, method)
         return charts.convergence(contest, checked("against", against, Axis), log, ax)
 
@@ -195,7 +197,7 @@ class Study:
     @staticmethod
     def trees(contest: Contest) -> dict[str, str]:
         runs = ((setting, run) for setting, runs in contest.entries for run in reversed(runs.values()))
-        return {setting.method: run.tree for setting, run in runs if run.tree not in (None, "[]")}  # type: ignore[misc]
+        return {setting.method: run.tree for setting, run in runs if run.tree}
 
     def _final(self, problem: str | None) -> Contest:
         alone = {family: contests[0] for family, contests in self.families.items() if len(contests) == 1}
@@ -232,10 +234,10 @@ class Study:
             file.write(page.encode(errors="replace"))
 
 
-def _pick(what: str, name: str | None, known: Mapping[str, Any]) -> Any:
+def _pick(what: str, name: str | None, known: Mapping[str, T]) -> T:
     if name is None and len(known) == 1:
         return next(iter(known.values()))
-    if name in known:
+    if name is not None and name in known:
         return known[name]
     if name is None and known:
         raise RoframeError(f"Name the {what}: one of {', '.join(known):.500}.")

@@ -1,5 +1,6 @@
 """Reads a study described in TOML."""
 
+import os
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -14,21 +15,31 @@ MAX_BYTES = 1_000_000
 _KEYS = {"title", "problems", "optimizers", "seeds", "out", "workers", *LIMITS}
 
 
-def read_study(path: Path) -> tuple[dict[str, Any], str]:
-    """The arguments of `compare` that a file holds, and its text."""
-    with path.open("rb") as file:
-        content = file.read(MAX_BYTES + 1)
+def is_study_file(given: Any) -> bool:
+    return isinstance(given, str | os.PathLike) and str(given).lower().endswith(".toml")
+
+
+def read_study(given: str | os.PathLike[str]) -> tuple[dict[str, Any], Path]:
+    """The arguments that a file holds, and the folder that the files it names are relative to."""
+    path = Path(given)
     try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
         if len(content) > MAX_BYTES:
             raise RoframeError(f"a study file may have {MAX_BYTES:,} bytes, and this one is larger.")
         text = content.decode("utf-8-sig")
-        return _arguments(tomllib.loads(text)), text
+        arguments = _arguments(tomllib.loads(text))
+    except OSError as error:
+        raise RoframeError(f"{path}: {error.strerror}.") from None
     except UnicodeDecodeError:
         raise RoframeError(f"{path} is not UTF-8. Save it as UTF-8, which TOML requires.") from None
     except RecursionError:
         raise RoframeError(f"{path}: its values nest too deep.") from None
     except ValueError as error:
         raise RoframeError(f"{path}: {error}") from None
+    if isinstance(arguments.get("out"), str):
+        arguments["out"] = path.parent / Path(arguments["out"]).expanduser()
+    return {**arguments, "source": f"# {path.name}\n{text}"}, path.parent
 
 
 def _arguments(table: dict[str, Any]) -> dict[str, Any]:

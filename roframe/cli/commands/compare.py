@@ -5,7 +5,6 @@ import logging
 import shlex
 import sys
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -55,7 +54,7 @@ class _Remembering(click.Command):
 @plugin_option
 @click.pass_context
 def command(
-    ctx: click.Context, words: tuple[str, ...], as_json: bool, dask: str | None, **flags: Any
+    ctx: click.Context, /, words: tuple[str, ...], as_json: bool, dask: str | None, **flags: Any
 ) -> None:
     """Compare optimizers on problems, and write tables and a report. The same command resumes.
 
@@ -66,38 +65,21 @@ def command(
 
     Options belong to the problems named just before them. The exit status is 1 if a run failed.
     """
-    from roframe.study.comparing import carry_out
-    from roframe.study.planning import prepare
+    from roframe.study.comparing import run_study
+    from roframe.study.study_file import is_study_file
 
-    arguments, home, described = _described(words)
-    arguments |= {name: value for name, value in flags.items() if value not in (None, ())}
-    if not arguments.get("optimizers"):
+    files = [word for word in words if is_study_file(word) and "=" not in word]
+    if files and len(words) > 1:
+        raise RoframeError(f"{files[0]} describes the whole study, so name no other problem or file.")
+    if not (files or flags["optimizers"]):
         raise RoframeError("Name the optimizers to compare, as in: -o rhc -o sa -o ga")
-    out, workers = arguments.pop("out", "study"), arguments.pop("workers", 1)
+    given = {**flags, "optimizers": flags["optimizers"] or None, "command": ctx.meta["command"]}
     with output_to_stderr(), _notices():
-        with contextlib.chdir(home):
-            prepared = prepare(
-                arguments.pop("problems", []), command=ctx.meta["command"] + described, **arguments
-            )
-        workers = 1 if dask and flags["workers"] is None else workers
-        study = carry_out(prepared, out=out, workers=workers, dask=dask, progress=sys.stderr.isatty())
+        study = run_study(
+            files[0] if files else problem_grids(words), given, dask, sys.stderr.isatty(), "study"
+        )
     _show(study, as_json)
     ctx.exit(INTERRUPTED if study.missing else FAILED if len(study.failures) else 0)
-
-
-def _described(words: tuple[str, ...]) -> tuple[dict[str, Any], Path, str]:
-    """The arguments of `compare`, the folder that their files are relative to, and a study file's text."""
-    from roframe.study.study_file import read_study
-
-    files = [Path(word) for word in words if word.lower().endswith(".toml") and "=" not in word]
-    if not files:
-        return {"problems": problem_grids(words)}, Path(), ""
-    if len(words) > 1:
-        raise RoframeError(f"{files[0]} describes the whole study, so name no other problem or file.")
-    arguments, text = read_study(files[0])
-    if isinstance(arguments.get("out"), str):
-        arguments["out"] = files[0].parent / Path(arguments["out"]).expanduser()
-    return arguments, files[0].parent, f"\n\n# {files[0].name}\n{text}"
 
 
 @contextlib.contextmanager
@@ -123,7 +105,7 @@ def _show(study: "Study", as_json: bool) -> None:
         summary = study.summary.to_dict("records")
         print_json({**counts, "findings": study.findings, "summary": summary, "report": report})
         return
-    rows = [("problem", "optimizer", "rank", "median", "at the goal", "evaluations a success")]
+    rows = [("problem", "optimizer", "rank", "median", "at the goal", "expected evaluations")]
     for row in study.summary.head(_MAX_ROWS).itertuples():
         cost = f"{row.expected_evaluations:,.0f}" if row.success_rate else "none"
         rows.append(

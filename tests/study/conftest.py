@@ -1,0 +1,31 @@
+from pathlib import Path
+
+import pytest
+
+import roframe as ro
+from roframe.registry import import_file
+from roframe.study import report
+
+
+@pytest.fixture(scope="session")
+def toys_file():
+    return Path(__file__).with_name("toys.py")
+
+
+@pytest.fixture
+def toys(toys_file):
+    plugin = import_file(toys_file)
+    ro.register(plugin)
+    yield plugin
+    ro.unregister(plugin)
+
+
+@pytest.fixture
+def no_plots(monkeypatch):
+    """Plots take most of a small study's time, and have tests of their own."""
+    monkeypatch.setattr(report, "_panels", lambda *plots: "")
+
+
+@pytest.fixture
+def untimed():
+    return lambda table: table.drop(columns="seconds")
