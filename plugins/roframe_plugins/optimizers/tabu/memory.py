@@ -1,0 +1,73 @@
+"""The rule of tabu search: which moves are banned, and for how long."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import roframe as ro
+from roframe_plugins.optimizers.tabu import traits
+
+_MOST_VALUES = 2**16
+
+
+@ro.kernel
+class Memory(NamedTuple):
+    """A `protocols.Choosing` that allows a move unless it would bring back a banned trait."""
+
+    neighborhood: Any
+    traits: Any
+    bans: traits.Bans
+    tenure: float  # the mean, or 0 to follow the number of moves
+    stretch: float
+    longest: float
+
+    def allows(self, x: ro.Array, move: ro.Move, turn: int) -> bool:
+        return bool(self.traits.free_from(self.bans, x, move) <= turn)
+
+    def takes(
+        self, landscape: Any, x: ro.Array, move: ro.Move, gain: float, turn: int, random: ro.Random
+    ) -> bool:
+        mean = self.tenure
+        if mean == 0:
+            rows, columns = self.neighborhood.grid(landscape, x)
+            mean = min(self.stretch * (5 + 0.5 * math.sqrt(rows * columns)), self.longest)
+        # A tenure that varies breaks the cycles that a fixed one falls into.
+        tenure = int(mean * (0.5 + random.uniform()) + 0.5)
+        self.traits.forbid(self.bans, x, move, gain, turn + 1 + tenure)
+        return True
+
+
+def _traits_of(kind: int, walk: ro.Walk) -> Any:
+    ordered = isinstance(walk.run.space, ro.Permutation)
+    if kind == ro.SET:
+        return traits.Values()
+    if kind == ro.SET_REAL:
+        return traits.Directions(walk.neighborhood)
+    if kind == ro.SWAP:
+        return traits.Swapped(ordered)
+    if kind in (ro.REVERSE, ro.INSERT) and ordered:
+        return traits.Seams()
+    if kind >= ro.OWN:
+        return traits.Repeats()
+    return traits.Visits(walk.neighborhood, walk.run.space.low.copy())
+
+
+def empty_memory(walk: ro.Walk, tenure: int | None) -> Memory:
+    """It holds only the traits that the walk's kinds of move need, which keeps compiling short."""
+    space, kinds = walk.run.space, sorted(set(walk.neighborhood.kinds()))
+    served: dict[type, tuple[int, Any]] = {}
+    for kind in kinds:
+        kernel = _traits_of(kind, walk)
+        served[type(kernel)] = served.get(type(kernel), (0,))[0] | 1 << kind, kernel
+    *others, (_, combined) = served.values()
+    for mask, kernel in others:
+        combined = traits.ByKind(mask, kernel, combined)
+
+    real = ro.SET_REAL in kinds
+    span = 1 if kinds == [ro.SET_REAL] else int(np.clip((space.high - space.low).max(), 1, _MOST_VALUES))
+    hashed = traits.Visits in served or traits.Repeats in served
+    bans = traits.no_bans(space.size, max(span + 1, 2**14 // space.size if hashed else 0))
+    # With more than a third of the traits banned, few moves would be left.
+    longest = max(space.size * (1 if real else span) / 3, 1.0)
+    return Memory(walk.neighborhood, combined, bans, float(tenure or 0), 1.0, longest)
