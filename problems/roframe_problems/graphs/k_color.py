@@ -102,7 +102,7 @@ def conflicts(problem: ro.Problem) -> Conflicts:
     return Conflicts(landscape_of(problem, "conflicts", "k-color", KColor).around.shape[1])
 
 
-def k_color_of(graph: Graph, k: int) -> ro.Problem:
+def k_color_of(graph: Graph, k: int, optimum: int | None = None) -> ro.Problem:
     size = graph.size()
     if size * k > MAX_TABLE:
         raise ro.RoframeError(f"Vertices times colors may be at most {MAX_TABLE:,}, got {size:,} x {k:,}.")
@@ -110,8 +110,9 @@ def k_color_of(graph: Graph, k: int) -> ro.Problem:
         KColor(graph, np.zeros((size, k), np.int32), empty_roster(size)),
         ro.Labels(size, k),
         maximize=False,
-        optimum=0,
-        suggest={"optimizer": "sa"},
+        optimum=optimum,
+        bound=0,
+        suggest={"optimizer": "tabu", "scan": "conflicts"},
         draw=functools.partial(draw_coloring, graph),
     )
 
@@ -143,6 +144,7 @@ def k_color(
         # Random graphs cease to have a proper coloring at about this mean degree.
         threshold = (2 * k - 1) * math.log(k) - 1
         given = random_edges(n, density_for(max(threshold, 0), n) if density is None else density, seed, k)
-    elif k is None:
+        return k_color_of(simple_graph(given)[0], k, optimum=0)
+    if k is None:
         raise ro.RoframeError("k-color needs k, the number of colors. The problem coloring finds the fewest.")
     return k_color_of(simple_graph(given)[0], k)

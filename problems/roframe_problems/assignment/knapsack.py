@@ -1,0 +1,187 @@
+"""Knapsack: pack the most value within a capacity."""
+
+import functools
+import math
+from fractions import Fraction
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+
+import roframe as ro
+from roframe_problems.assignment.packing import Items, random_packings, relaxed_value
+from roframe_problems.formats.pisinger import read_pisinger
+from roframe_problems.formats.source import File
+from roframe_problems.given import finite_array, one_source
+from roframe_problems.roster import Roster, empty_roster
+from roframe_problems.sizes import MAX_SIZE, Seed, Size
+
+_MAX_COUNT = 1_000_000_000
+_MAX_LOAD = 2**53  # in units, so that every sum of weights is exact
+
+
+@ro.kernel
+class Knapsack(NamedTuple):
+    items: Items
+    units: int  # in a weight of 1
+    load: ro.Array
+    packed: Roster
+
+    def evaluate(self, x: ro.Array) -> float:
+        total = 0.0
+        for i in range(len(x)):
+            total += self.items.values[i] * x[i]
+        return total
+
+    def excess(self, load: int) -> float:
+        """Rounded up to a whole weight, so that no breach is small enough to pass for rounding."""
+        return 0.0 if load <= self.items.capacity else float(-((self.items.capacity - load) // self.units))
+
+    def violation(self, x: ro.Array) -> float:
+        return self.excess(self.items.load_of(x))
+
+    def reset(self, x: ro.Array) -> float:
+        self.load[0] = self.items.load_of(x)
+        self.packed.clear()
+        for i in range(len(x)):
+            if x[i]:
+                self.packed.add(i)
+        return self.evaluate(x)
+
+    def moves(self) -> tuple[int, ...]:
+        return ro.SET, ro.SWAP
+
+    def delta(self, x: ro.Array, move: ro.Move) -> float:
+        return float(_change(self.items.values, x, move))
+
+    def violation_delta(self, x: ro.Array, move: ro.Move) -> float:
+        return self.excess(self.load[0] + _change(self.items.weights, x, move)) - self.excess(self.load[0])
+
+    def put(self, x: ro.Array, i: int, count: int) -> None:
+        if x[i] and not count:
+            self.packed.remove(i)
+        elif count and not x[i]:
+            self.packed.add(i)
+        x[i] = count
+
+    def apply(self, x: ro.Array, move: ro.Move) -> None:
+        self.load[0] += _change(self.items.weights, x, move)
+        before = x[move.i]
+        self.put(x, move.i, move.j if move.kind == ro.SET else x[move.j])
+        if move.kind == ro.SWAP:
+            self.put(x, move.j, before)
+
+
+@ro.jit(inline=True)
+def _change(amounts: ro.Array, x: ro.Array, move: ro.Move) -> Any:
+    i, j = np.uint64(move.i), np.uint64(move.j)
+    if move.kind == ro.SET:
+        return amounts[i] * (move.j - x[i])
+    return (amounts[i] - amounts[j]) * (x[j] - x[i])
+
+
+def _in_units(weights: ro.Array, counts: ro.Array) -> tuple[ro.Array, int]:
+    """Weights as whole multiples of a decimal unit, so that 0.1 and 0.2 fit into 0.3.
+
+    Weights with more digits than there is room for are rounded up: what fits then truly fits.
+    """
+    total = float(weights @ np.maximum(counts, 1))
+    if total > _MAX_LOAD:
+        raise ro.RoframeError(
+            f"knapsack: all items may weigh {_MAX_LOAD:.3g}, got {total:.3g}. Use a larger unit."
+        )
+    units = 1
+    while (np.round(weights * units) / units != weights).any():
+        if total * units * 10 > _MAX_LOAD or units >= 10**18:
+            return np.ceil(weights * units), units
+        units *= 10
+    return np.round(weights * units), units
+
+
+def _counts(max_count: Any, size: int) -> ro.Array:
+    counts = finite_array("max_count", max_count if np.iterable(max_count) else [max_count] * size, 1)
+    if len(counts) != size:
+        raise ro.RoframeError(f"knapsack: max_count needs one number, or {size:,}, got {len(counts):,}.")
+    for wrong in counts[(counts % 1 != 0) | (counts < 0) | (counts > _MAX_COUNT)]:
+        raise ro.RoframeError(
+            f"knapsack: max_count must be whole, from 0 to {_MAX_COUNT:,}, got {wrong:.15g}."
+        )
+    return counts
+
+
+def _items(
+    values: Any, weights: Any, max_count: Any, capacity: float | None, share: float
+) -> tuple[Items, int]:
+    values, weights = finite_array("values", values, 1), finite_array("weights", weights, 1)
+    if not 1 <= len(values) == len(weights) <= MAX_SIZE:
+        raise ro.RoframeError(
+            f"knapsack needs a weight for each value, and 1 to {MAX_SIZE:,} of them, "
+            f"got {len(weights):,} weights and {len(values):,} values."
+        )
+    if weights.min() < 0:
+        raise ro.RoframeError(f"knapsack: a weight must be at least 0, got {weights.min():.15g}.")
+    counts = _counts(max_count, len(weights))
+    weights, units = _in_units(weights, counts)
+    total = int(weights @ counts)
+    if capacity is None:
+        room = math.ceil(Fraction(str(share)) * total)
+    else:
+        room = math.floor(Fraction(str(min(capacity, 2.0 * _MAX_LOAD))) * units)
+    densest = np.argsort(-np.where(values > 0, values / np.maximum(weights, 1e-9), 0), kind="stable")
+    whole = (ro.frozen(array, np.int64) for array in (weights, counts))
+    return Items._make((ro.frozen(values), *whole, ro.frozen(densest, np.uint32), min(room, total))), units
+
+
+def knapsack(
+    file: File | None = None,
+    *,
+    weights: Any = None,
+    values: Any = None,
+    capacity: Annotated[float, ro.Range(0)] | None = None,
+    capacity_pct: ro.Share | None = None,
+    max_count: Any = 1,
+    n: Size | None = None,
+    seed: Seed = 0,
+) -> ro.Problem:
+    """Maximize the value of the items packed within a capacity.
+
+    Args:
+        file: A file in Pisinger's format.
+        weights: A weight for each item.
+        values: A value for each item.
+        capacity: The most that may be packed.
+        capacity_pct: The capacity as a share of the weight of all copies of all items, 0.35 by default.
+        max_count: How many of an item there are: one number, or one for each item.
+        n: The items of a generated instance, 100 by default. Their values roughly follow their weights.
+        seed: Which instance is generated.
+    """
+    one_source("knapsack", file=file, weights=weights, n=n)
+    one_source("knapsack", file=file, capacity=capacity, capacity_pct=capacity_pct)
+    if (weights is None) != (values is None):
+        raise ro.RoframeError("knapsack needs weights and values together.")
+    if file is not None:
+        values, weights, capacity = read_pisinger(file)
+    elif weights is None:
+        rng = np.random.default_rng(seed)
+        weights = rng.integers(1, 1001, n or 100)
+        values = np.maximum(weights + rng.integers(-100, 101, len(weights)), 1)
+    elif capacity is None and capacity_pct is None:
+        raise ro.RoframeError("knapsack needs capacity, or capacity_pct as a share of the total weight.")
+    items, units = _items(
+        values, weights, max_count, capacity, 0.35 if capacity_pct is None else capacity_pct
+    )
+    size = len(items.values)
+    return ro.Problem(
+        Knapsack(items, units, np.zeros(1, np.int64), empty_roster(size)),
+        ro.Bits(size) if (items.counts == 1).all() else ro.Integers(0, items.counts),
+        bound=relaxed_value(items),
+        sample=functools.partial(random_packings, items),
+        suggest={
+            "optimizer": "sa",
+            "neighborhood": f"mix(exchange-items, repack, weights=[{size}, 10])",
+            "mutation": "exchange-items",
+            "crossover": "repacked",
+        },
+    )
+
+
+knapsack.files = ["knappi_*", "*.kp"]  # type: ignore[attr-defined]

@@ -1,0 +1,166 @@
+"""Coloring: the fewest colors with which no edge joins equal ones."""
+
+import functools
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import roframe as ro
+from roframe_problems.formats.source import File
+from roframe_problems.given import landscape_of
+from roframe_problems.graphs.drawing import draw_coloring
+from roframe_problems.graphs.graph import (
+    USUAL_SIZE,
+    Graph,
+    density_for,
+    given_edges,
+    random_edges,
+    simple_graph,
+)
+from roframe_problems.graphs.greedy import clique_size, color_by_rank, greedy_colorings
+from roframe_problems.sizes import Seed, Size
+
+
+@ro.kernel
+class Coloring(NamedTuple):
+    """Edges whose ends match are the violation. Searches start from proper colorings, so one always wins."""
+
+    graph: Graph
+    members: ro.Array  # of each color
+    seen: ro.Array
+
+    def evaluate(self, x: ro.Array) -> int:
+        used = 0
+        for color in x:
+            used += not self.seen[color]
+            self.seen[color] = True
+        for color in x:
+            self.seen[color] = False
+        return used
+
+    def violation(self, x: ro.Array) -> int:
+        return self.graph.clashes(x)
+
+    def reset(self, x: ro.Array) -> int:
+        for color in range(len(self.members)):
+            self.members[color] = 0
+        for color in x:
+            self.members[color] += 1
+        return self.evaluate(x)
+
+    def moves(self) -> tuple[int, ...]:
+        return (ro.SET,)
+
+    def delta(self, x: ro.Array, move: ro.Move) -> int:
+        old = x[move.i]
+        return 0 if old == move.j else int(self.members[move.j] == 0) - int(self.members[old] == 1)
+
+    def violation_delta(self, x: ro.Array, move: ro.Move) -> int:
+        old, change = x[move.i], 0
+        for e in self.graph.edges_at(move.i):
+            color = x[self.graph.neighbor[np.uint64(e)]]
+            change += int(color == move.j) - int(color == old)
+        return change
+
+    def apply(self, x: ro.Array, move: ro.Move) -> None:
+        self.members[x[move.i]] -= 1
+        self.members[move.j] += 1
+        x[move.i] = move.j
+
+
+@ro.kernel
+class Regroup(NamedTuple):
+    """A move's `i` seeds the order of the colors."""
+
+    graph: Graph
+
+    def kinds(self) -> tuple[int, ...]:
+        return (ro.OTHER,)
+
+    def propose(self, landscape: Any, x: ro.Array, random: ro.Random) -> ro.Move:
+        return ro.Move(ro.OTHER, random.below(2**31), 0, 0, 0.0)
+
+    def make(self, x: ro.Array, move: ro.Move) -> None:
+        _regroup(self.graph, x, move.i)
+
+
+@ro.jit
+def _regroup(graph: Graph, x: ro.Array, seed: int) -> None:
+    colors = 0
+    for color in x:
+        colors = max(colors, color + 1)
+    # The last colors go first, give or take a few places.
+    places, rank = np.empty(colors, np.int64), np.empty(len(x), np.int64)
+    for color in range(colors):
+        places[color] = colors - 1 - color
+        seed = (seed * 48271 + 1) % 2147483647
+        if seed % 3 == 0:
+            other = seed // 3 % (color + 1)
+            places[color], places[other] = places[other], places[color]
+    for v in range(len(x)):
+        rank[v] = places[x[v]]
+    color_by_rank(graph, rank, x)
+
+
+def regroup(problem: ro.Problem) -> Regroup:
+    """For coloring: color greedily again, class by class, which never takes more colors (Culberson, 1992)."""
+    return Regroup(landscape_of(problem, "regroup", "coloring", Coloring).graph)
+
+
+@ro.kernel
+class Join(NamedTuple):
+    def kinds(self) -> tuple[int, ...]:
+        return (ro.SET,)
+
+    def propose(self, landscape: Any, x: ro.Array, random: ro.Random) -> ro.Move:
+        return ro.Move(ro.SET, random.below(len(x)), np.int64(x[random.below(len(x))]), 0, 0.0)  # type: ignore[arg-type]
+
+
+def join(problem: ro.Problem) -> Join:
+    """Give a position the label of another, so that large groups grow and no new one opens."""
+    problem.require("join", ro.Labels)
+    return Join()
+
+
+def coloring(
+    file: File | None = None,
+    *,
+    edges: Any = None,
+    graph: Any = None,
+    n: Size | None = None,
+    density: ro.Share | None = None,
+    seed: Seed = 0,
+) -> ro.Problem:
+    """Minimize the colors of a graph in which no edge joins equal ones.
+
+    Args:
+        file: A DIMACS file, a Gset file or a list of edges.
+        edges: Pairs of vertices.
+        graph: A networkx graph.
+        n: The number of vertices of a generated graph, 100 by default.
+        density: The share of all pairs that it joins. By default a vertex has 20 neighbors on average.
+        seed: Which graph is generated.
+    """
+    given = given_edges("coloring", file, edges, graph, n, density)
+    if given is None:
+        n = n or USUAL_SIZE
+        given = random_edges(n, density_for(20, n) if density is None else density, seed)
+    simple = simple_graph(given)[0]
+    enough = int(np.diff(simple.first).max()) + 1  # for every greedy coloring
+    return ro.Problem(
+        Coloring(simple, np.zeros(enough, np.int32), np.zeros(enough, bool)),
+        ro.Labels(given.size, enough),
+        maximize=False,
+        bound=clique_size(simple),
+        sample=functools.partial(greedy_colorings, simple),
+        suggest={
+            "optimizer": "fewer-colors",
+            "neighborhood": f"mix(join, regroup, weights=[{given.size}, 5])",
+            "mutation": "regroup",
+            "crossover": "partition",
+        },
+        draw=functools.partial(draw_coloring, simple),
+    )
+
+
+coloring.files = ["*.col"]  # type: ignore[attr-defined]
