@@ -26,6 +26,12 @@ def apply(landscape: Any, x: Array, move: Move) -> None:
 
 
 @optional
+def rewind(landscape: Any, x: Array, earlier: Array) -> None:
+    copy_into(x, earlier)
+    reset(landscape, x)
+
+
+@optional
 def violation(landscape: Any, x: Array) -> float:
     return 0.0
 

@@ -12,7 +12,7 @@ import numpy as np
 from roframe.arrays import Array
 from roframe.compiled.marks import jit
 from roframe.compiled.primitives import borrow
-from roframe.moves import NONE, Move
+from roframe.moves import NONE, OWN, Move
 from roframe.rng import Random
 from roframe.scores import score_of
 from roframe.tally import Tally
@@ -106,7 +106,8 @@ def _lead_with(here: Any, move: Move, score: float, value: float, violation: flo
 @jit(inline=True)
 def _save_best(pricing: Any, x: Array, here: Any, tally: Tally, best: float, unsaved: bool) -> None:
     """Write down the best candidate, which may be a neighbor that the round has only priced."""
-    if here["ties"] and here["lead_score"] > here["score"] and here["lead_score"] >= best:
+    leads = here["ties"] and here["kind"] < OWN
+    if leads and here["lead_score"] > here["score"] and here["lead_score"] >= best:
         tally.keep(x, here["lead_score"], here["lead_value"], here["lead_violation"])
         pricing.preview(x, _leader(here), tally.x)
     elif unsaved:
@@ -117,7 +118,8 @@ def _save_best(pricing: Any, x: Array, here: Any, tally: Tally, best: float, uns
 def scan_loop(parts: tuple[Any, Any, Any, Any, Array, Array, Tally, Random], terms: Terms) -> bool:
     """In each round, price every move and take the best that the rule allows, ties at random.
 
-    Returns whether the walk has ended. Patience counts rounds.
+    Returns whether the walk has ended. Patience counts rounds. Only a landscape can make its own moves,
+    so the outcome of one counts as the best once it is made, not once it is priced.
     """
     pricing, landscape, neighborhood, rule, x, position, tally, random = borrow(parts)
     here, head = position[0], tally.head[0]
@@ -129,7 +131,7 @@ def scan_loop(parts: tuple[Any, Any, Any, Any, Array, Array, Tally, Random], ter
     while step < end and not ended:
         rows, columns = neighborhood.grid(landscape, x)
         value, violation, turn, round_began = here["value"], here["violation"], here["turn"], step
-        whole_round = row == 0 and column == 0
+        whole_round, own_last_leads = row == 0 and column == 0, False
         lead = here["lead_score"] if here["ties"] else -math.inf
         while row < rows and step < end:
             while column < columns and step < end:
@@ -141,12 +143,16 @@ def scan_loop(parts: tuple[Any, Any, Any, Any, Array, Array, Tally, Random], ter
                 score = score_of(new_value, new_violation, terms.sign)
                 step += 1
                 if score >= lead and (score > here["record"] or rule.allows(x, move, turn)):
+                    if move.kind >= OWN:  # it may oust a leader that is the best so far
+                        _save_best(pricing, x, here, tally, best, unsaved)
+                        unsaved = False
                     here["ties"] = 1 if score > lead else here["ties"] + 1
                     if here["ties"] == 1 or random.below(here["ties"]) == 0:
                         lead = score
                         _lead_with(here, move, score, new_value, new_violation)
                         pricing.hold(move)
-                    if score > best:
+                        own_last_leads = move.kind >= OWN and row + 1 == rows and column == columns
+                    if score > best and here["kind"] < OWN:
                         best = score
                         tally.log_gain(evaluations + step, head["iterations"] + 1, score, new_value)
                         if score >= terms.stop_score:
@@ -158,7 +164,8 @@ def scan_loop(parts: tuple[Any, Any, Any, Any, Array, Array, Tally, Random], ter
             if column >= columns:
                 row, column = row + 1, 0
         # The round closes in the call that goes on from it, so a cut after its last move changes nothing.
-        if step >= end:
+        # An own move is not left waiting, since the budget may end here.
+        if step >= end and not (row >= rows and here["ties"] and here["kind"] >= OWN):
             break
         if here["ties"]:
             move, gain = _leader(here), 0.0 if lead == here["score"] else lead - here["score"]
@@ -166,7 +173,8 @@ def scan_loop(parts: tuple[Any, Any, Any, Any, Array, Array, Tally, Random], ter
             if not ended:
                 if unsaved and lead < best:
                     tally.keep(x, here["score"], value, violation)
-                pricing.recall(landscape, x, move)
+                if not own_last_leads:
+                    pricing.recall(landscape, x, move)
                 pricing.commit(landscape, x, move)
                 here["score"], here["value"], here["violation"] = (
                     lead,
@@ -174,6 +182,11 @@ def scan_loop(parts: tuple[Any, Any, Any, Any, Array, Array, Tally, Random], ter
                     here["lead_violation"],
                 )
                 unsaved = lead >= best
+                if lead > best:
+                    best = lead
+                    tally.log_gain(evaluations + step, head["iterations"] + 1, lead, here["value"])
+                    if lead >= terms.stop_score:
+                        end = step
                 if lead > here["record"]:
                     here["record"], here["record_turn"] = lead, turn + 1
         else:

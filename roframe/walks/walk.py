@@ -17,6 +17,7 @@ from roframe.rng import Rng
 from roframe.run import Run
 from roframe.scores import score_of
 from roframe.walks.checks import probe_deltas
+from roframe.walks.kicks import Always, Base, empty_base, iterate_loop
 from roframe.walks.loops import POSITION, Terms, advance_loop, scan_loop
 from roframe.walks.neighborhoods import as_kernel, lists_moves
 from roframe.walks.pairing import needs_landscape, pricing_for
@@ -31,7 +32,7 @@ class Walk:
     a part; by default the one that the problem suggests for `role`.
     """
 
-    __saved__ = ("x", "neighborhood", "_position", "_pricing", "_terrain", "_start_due")
+    __saved__ = ("x", "neighborhood", "_position", "_pricing", "_terrain", "_start_due", "_base")
     __in_place__ = True
 
     def __init__(self, run: Run, neighborhood: Any = None, *, role: str = "neighborhood") -> None:
@@ -41,26 +42,40 @@ class Walk:
         self._here = self._position[0]
         self._start_due = np.zeros(1, bool)
         self._terrain: Terrain | None = None
-        self._move_by(neighborhood, role, may_add_terrain=True)
+        self._base: Base | None = None
+        self._move_by(neighborhood, role)
 
-    def _move_by(self, given: Any, role: str, *, may_add_terrain: bool) -> None:
+    def _move_by(self, given: Any, role: str) -> None:
         run = self.run
         self._spec = run.choose("neighborhood", given, role=role)
         self.name = self._spec.text
         self.neighborhood = as_kernel(self._spec.build(run.problem), run.space)
         if self._terrain is None and needs_landscape(run, self.neighborhood):
-            if not may_add_terrain or run.problem.landscape is None:
-                raise RoframeError(f"{self.name} needs a landscape's tables, which this walk does not keep.")
+            if run.problem.landscape is None:
+                raise RoframeError(
+                    f"{self.name} needs a landscape's tables, and {run.problem.name} has none."
+                )
             self._terrain = Terrain(run.problem, run.evaluator.limits)
+        self._pair()
+
+    def _pair(self) -> None:
+        run = self.run
         self._pricing = pricing_for(run, self.neighborhood, on_landscape=self._terrain is not None)
         compiled = run.problem.compiled and OTHER not in self.neighborhood.kinds()
         self._eager = not (compiled and isinstance(self._pricing, ByDelta))
         self._pace = Pace()
 
     def through(self, neighborhood: Any, *, role: str = "neighborhood") -> "Walk":
-        """The same walk, with its position and tables, moving through another neighborhood."""
+        """The same walk, with its position and tables, moving through another neighborhood.
+
+        Call it before `start`.
+        """
         twin = copy.copy(self)
-        twin._move_by(neighborhood, role, may_add_terrain=False)
+        twin._base = empty_base(self.x)
+        twin._move_by(neighborhood, role)
+        if twin._terrain is not self._terrain:  # its tables must now follow the moves of both
+            self._terrain = twin._terrain
+            self._pair()
         return twin
 
     @property
@@ -84,7 +99,10 @@ class Walk:
 
     def start(self, row: Array | None = None, score: float | None = None) -> None:
         """Go to a row, or else to a sampled one. Without its score, pricing it costs an evaluation."""
-        self.x[:] = self.run.sample(1)[0] if row is None else self.run.space.adopt(row[None], "A start")[0]
+        run = self.run
+        if row is None and hasattr(self.neighborhood, "sample"):
+            row = self.neighborhood.sample(1, run.rng)[0]
+        self.x[:] = run.sample(1)[0] if row is None else run.space.adopt(row[None], "A start")[0]
         self._position.view(np.uint8).fill(0)
         self._here["score"] = self._here["record"] = math.nan if score is None else score
         self._start_due[0] = True
@@ -110,6 +128,33 @@ class Walk:
             raise RoframeError(f"The neighborhood {self.name} cannot list its moves: it has no grid method.")
         return self._loop(scan_loop, rule, steps, patience)
 
+    def wander(self, steps: int) -> bool:
+        """As `advance`, but every move is taken."""
+        return self.advance(Always(), steps)
+
+    def iterate(self, rule: Any, kicks: "Walk", judge: Any, *, patience: int = UNLIMITED) -> bool:
+        """Climb as `advance` does, and after each climb let `kicks`, from `through`, wander off.
+
+        The kernel `judge` hears where a climb ended: `hear(score, random) -> (stays, moves)`. Unless the
+        walk stays, it goes back to where it last stayed. Returns whether it has ended: the judge asks for
+        no moves, or the kick has none. `record` is that of the present climb.
+        """
+        if kicks.x is not self.x or kicks._base is None:
+            raise RoframeError("iterate needs kicks on the same walk: make them with walk.through(...).")
+        if self._start_due[0]:
+            kicks._base.state.fill(0)
+            kicks._probe()
+
+        def loop(climbing: Any, terms: Terms) -> bool:
+            course = climbing, kicks._parts(Always()), judge, kicks._base
+            return iterate_loop(course, terms._replace(eager=self._eager or kicks._eager))
+
+        return self._loop(loop, rule, UNLIMITED, patience)
+
+    def _parts(self, rule: Any) -> tuple[Any, ...]:
+        state = self.x, self._position, self.run.tally, self.run.rng.compiled
+        return self._pricing, self.landscape, self.neighborhood, rule, *state
+
     def _loop(self, loop: Any, rule: Any, steps: int, patience: int) -> bool:
         run, limits = self.run, self.run.evaluator.limits
         if self._start_due[0] and run.allowance > 0:
@@ -119,9 +164,8 @@ class Walk:
             return False
         stop_score = min(math.nextafter(limits.alert, math.inf), limits.goal)
         terms = Terms(int(steps), int(patience), stop_score, run.problem.sign, self._eager)
-        state = self.x, self._position, run.tally, run.rng.compiled
         began, before = now(), self.steps
-        ended: bool = loop((self._pricing, self.landscape, self.neighborhood, rule, *state), terms)
+        ended: bool = loop(self._parts(rule), terms)
         self._pace.learn(self.steps - before, now() - began)
         return ended
 
@@ -148,7 +192,7 @@ class Walk:
 
     def _probe(self) -> None:
         problem, evaluator = self.run.problem, self.run.evaluator
-        if problem.probes and self.name not in evaluator.probed and problem.delta_kinds:
+        if self._terrain and problem.probes and problem.delta_kinds and self.name not in evaluator.probed:
             landscape = Terrain(problem, evaluator.limits).kernel
             neighborhood = as_kernel(self._spec.build(problem), problem.space)
             probe_deltas(problem, self._pricing, landscape, neighborhood, self.x.copy(), Rng(0).compiled)

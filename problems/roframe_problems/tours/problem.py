@@ -66,7 +66,7 @@ def _posed(distances: Distances, places: ro.Array | None) -> ro.Problem:
         tour_over(distances, size),
         ro.Permutation(size),
         maximize=False,
-        suggest=suggestions_for(distances),
+        suggest=suggestions_for(distances, size),
         budget=min(max(1000 * size, 100_000), 5_000_000),
         probes=0,
         draw=None if places is None or places.shape[1] < 2 else functools.partial(_draw, places),

@@ -1,0 +1,140 @@
+"""Iterated local search (Lourenço, Martin and Stützle, 2003)."""
+
+from typing import Annotated, Any
+
+import numpy as np
+
+import roframe as ro
+from roframe_plugins.compositions.iterated.judge import Judge, judge_for
+from roframe_plugins.compositions.members import plannable
+from roframe_plugins.optimizers.hill_climbing import NoWorse, RandomizedHillClimbing
+
+_CLIMBS = 10  # by default the budget lasts for at least this many
+
+
+class Iterated:
+    """Iterated local search: kicks a local optimum, climbs again, and stays there unless it is worse.
+
+    When kicks have long gained nothing, it starts anew while budget remains.
+
+    Args:
+        optimizer: What climbs. It starts from the kicked candidate, and ends when it converges.
+        kick: The neighborhood whose random moves make a kick.
+        strength: The moves in a kick. By default it grows while climbs undo the kicks, and else shrinks.
+        temperature: A worse optimum is kept with probability exp(-loss / temperature).
+        patience: Kicks without a gain that end an attempt. By default 100, and 5 for each position.
+        effort: The most evaluations that one climb may take. By default rhc and hill-climb have no limit,
+            and others get a tenth of the budget.
+    """
+
+    def __init__(
+        self,
+        run: ro.Run,
+        optimizer: ro.OptimizerOption = "rhc",
+        *,
+        kick: ro.NeighborhoodOption = None,
+        strength: Annotated[int, ro.Range(1, 10**9)] | None = None,
+        temperature: Annotated[float, ro.Range(0)] = 0.0,
+        patience: ro.Count | None = None,
+        effort: ro.Count | None = None,
+    ) -> None:
+        self.run = run
+        self.judge = judge_for(run.space.size, strength, temperature, patience)
+        optimizer = ro.optimizer(optimizer)
+        role = next((role for role in ("kick", "mutation") if role in run.problem.suggest), "neighborhood")
+        kick = run.choose("neighborhood", kick, role=role)
+        walks = optimizer.factory is RandomizedHillClimbing and not (
+            effort or "restarts" in optimizer.options
+        )
+        self.course = (
+            OnOneWalk(run, optimizer, kick, self.judge)
+            if walks
+            else InChildRuns(run, optimizer, kick, self.judge, effort)
+        )
+        self.restart()
+
+    def restart(self) -> None:
+        self.judge.state["climbs"] = 0
+        self._begin(self.run.starts)
+
+    def _begin(self, starts: ro.Population) -> None:
+        self.judge.forget()
+        self.course.begin(starts)
+
+    def advance(self) -> None:
+        if not self.course.advance():
+            return
+        if self.run.single or not self.judge.gave_up():  # if it has not, the kick has no move to make
+            self.run.finish()
+        else:
+            self._begin(ro.Population(self.run.starts.rows[:0], np.empty(0)))
+
+    def receive(self, migrants: ro.Population) -> None:
+        if migrants.scores[0] > self.judge.state["record"][0]:
+            self._begin(migrants)
+
+    def report(self) -> dict[str, Any]:
+        return {"climbs": int(self.judge.state["climbs"][0])}
+
+
+class OnOneWalk:
+    """rhc is a walk, so its kicks can share its tables, and a round need not return to Python."""
+
+    def __init__(self, run: ro.Run, optimizer: ro.Spec, kick: ro.Spec, judge: Judge) -> None:
+        climber = optimizer.build(run)
+        self.walk, self.patience, self.judge = climber.walk, climber.patience, judge
+        self.kicks = self.walk.through(kick)
+
+    def begin(self, starts: ro.Population) -> None:
+        self.walk.start(*((starts.rows[0], starts.scores[0]) if len(starts.rows) else ()))
+
+    def advance(self) -> bool:
+        return bool(self.walk.iterate(NoWorse(), self.kicks, self.judge, patience=self.patience))
+
+
+class InChildRuns:
+    """Any other optimizer climbs in a run of its own."""
+
+    def __init__(
+        self, run: ro.Run, optimizer: ro.Spec, kick: ro.Spec, judge: Judge, effort: int | None
+    ) -> None:
+        self.run, self.judge, self.effort = run, judge, effort
+        self.ends_itself = optimizer.name in ("rhc", "hill-climb")
+        self.climb = run.spawn(optimizer, single=True)
+        self.kicks = ro.Walk(run, kick)
+
+    def begin(self, starts: ro.Population) -> None:
+        self.base, self.strength = starts, 0
+        self.climb.begin(self._budget(), starts)
+
+    def _budget(self) -> ro.Budget:
+        run, left = self.run, plannable(self.run)
+        if self.effort:
+            return ro.Budget(min(self.effort, run.remaining.evaluations))
+        if self.ends_itself:
+            return run.remaining
+        if run.budget == ro.Budget():
+            return left
+        part = run.budget.share(1 / _CLIMBS)
+        return ro.Budget(min(part.evaluations, left.evaluations), min(part.seconds, left.seconds))
+
+    def advance(self) -> bool:
+        if self.strength:
+            return self._kick()
+        if not self.climb.done:
+            self.run.drive(self.climb)
+            return False
+        found = self.climb.best
+        if not len(found.rows):
+            return True
+        stays, self.strength = self.judge.hear(float(found.scores[0]), self.run.rng)
+        self.base = found if stays else self.base
+        self.kicks.start(self.base.rows[0], self.base.scores[0])
+        return not self.strength
+
+    def _kick(self) -> bool:
+        stuck = self.kicks.wander(self.strength - self.kicks.steps)
+        if stuck or self.kicks.steps == self.strength:
+            self.strength = 0
+            self.climb.begin(self._budget(), ro.Population(self.kicks.x[None], np.array([self.kicks.score])))
+        return stuck and not self.kicks.steps

@@ -1,0 +1,80 @@
+"""Candidate lists: for each city, the few others that a short tour is likely to visit next."""
+
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+
+import roframe as ro
+from roframe_problems.tours.distances import Distances, lengths_to
+
+Neighbors = Annotated[int, ro.Range(1, 64)]
+
+_CHUNK = 1_000_000  # neighbors held at once
+
+
+class Candidates(NamedTuple):
+    """A row for each city, nearest first."""
+
+    cities: ro.Array
+    lengths: ro.Array
+
+
+def candidates_of(distances: Distances, count: int) -> Candidates:
+    size = max(len(distances.table), len(distances.points))
+    count = min(count, size - 1)
+    if not count:
+        cities = np.empty((size, 0), np.int32)
+    elif len(distances.points):
+        cities = _from_tree(distances, count)
+    else:
+        apart = distances.table.copy()
+        np.fill_diagonal(apart, np.inf)
+        cities = np.argsort(apart, axis=1, kind="stable")[:, :count]
+    lengths = lengths_to(distances, cities)
+    order = np.argsort(lengths, axis=1, kind="stable")
+    return Candidates(
+        ro.frozen(np.take_along_axis(cities, order, 1), np.int32),
+        ro.frozen(np.take_along_axis(lengths, order, 1)),
+    )
+
+
+def _from_tree(distances: Distances, count: int) -> ro.Array:
+    """The nearest in each quadrant, then the nearest of the rest. Those alone would never leave a cluster."""
+    with ro.untimed():
+        from scipy.spatial import KDTree
+
+    # A tree cannot split cities that share a place, so each is moved by a hair.
+    points = distances.points
+    hair = 1e-12 * (np.abs(points) + np.median(np.abs(points))) + 1e-100
+    points = points + hair * np.random.default_rng(0).random(points.shape)
+    tree = KDTree(_on_sphere(points) if distances.spherical else points)
+    size = len(points)
+    chosen, on_edge = np.empty((size, count), np.int32), np.ones(size, bool)
+    pool = min(2 * count + 4, size - 1)
+    while True:
+        cities = np.flatnonzero(on_edge)
+        for part in np.array_split(cities, 1 + len(cities) * pool // _CHUNK):
+            chosen[part], on_edge[part] = _spread(tree, points, part, pool, count)
+        # Cities with an empty quadrant look farther, as far as the work stays in proportion to the size.
+        wider = min(8 * pool, (32 * size + 100_000) // max(int(on_edge.sum()), 1), size - 1)
+        if wider <= pool or not on_edge.any():
+            return chosen
+        pool = wider
+
+
+def _on_sphere(points: ro.Array) -> ro.Array:
+    latitude, longitude = points.T
+    return np.c_[np.cos(latitude) * np.cos(longitude), np.cos(latitude) * np.sin(longitude), np.sin(latitude)]
+
+
+def _spread(
+    tree: Any, points: ro.Array, cities: ro.Array, pool: int, count: int
+) -> tuple[ro.Array, ro.Array]:
+    """`count` of the `pool` nearest to each of some cities, and whether one of its quadrants is empty."""
+    nearest = tree.query(tree.data[cities], pool + 1)[1][:, 1:]
+    east, north = (points[nearest, axis] > points[cities, axis, None] for axis in (0, -1))
+    favored, on_edge = np.zeros(nearest.shape, bool), np.zeros(len(cities), bool)
+    for quadrant in (east & north, east & ~north, ~east & north, ~east & ~north):
+        favored |= quadrant & (quadrant.cumsum(axis=1) <= count // 5)
+        on_edge |= ~quadrant.any(axis=1)
+    return np.take_along_axis(nearest, np.argsort(~favored, axis=1, kind="stable")[:, :count], 1), on_edge

@@ -1,0 +1,206 @@
+"""Variable-depth moves (Lin and Kernighan, 1973; Kanellakis and Papadimitriou, 1980).
+
+Taking one edge out of the tour leaves a path. A step joins the path's end to a near city and takes out
+another edge, so that a path is left again. Steps go on while what was taken out outweighs what was put in,
+and the move is the best point at which to close the path.
+
+The path is a short list of stretches of the unchanged tour, so a step costs the same at any size.
+An edge is only taken from inside a stretch, which is the rule that an added edge must stay.
+"""
+
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+
+import roframe as ro
+from roframe_problems.tours.candidates import Candidates, Neighbors, candidates_of
+from roframe_problems.tours.distances import Distances
+from roframe_problems.tours.greedy import greedy_tours
+from roframe_problems.tours.tour import EXCHANGE, MAX_STRETCHES, PLANNED, Tour, around, tour_of
+
+_BREADTH = 5, 3, 2  # steps tried at the first levels before giving up; deeper, only the best is
+_ROUNDING = 1e-12
+
+# What a step does to the path [..a b..c d..e], whose end e is joined to a near city.
+_FLIP = 0  # [..a e..b]
+_SWAP = 1  # [..a d..e b..c], which reverses nothing and so suits one-way distances
+_TWIST = 2  # [..a c..b e..d]
+
+_STEP = np.dtype([("gain", np.float64), ("kind", np.int64), ("b", np.int64), ("d", np.int64)])
+_LEVEL = np.dtype([("stretches", np.int64), ("found", np.int64), ("tried", np.int64), ("breadth", np.int64)])
+
+
+@ro.kernel
+class LinKernighan(NamedTuple):
+    distances: Distances
+    near: Candidates
+    paths: ro.Array  # one for each level, in the form of a tour's plan
+    steps: ro.Array  # the most promising ones from each level's path
+    levels: ro.Array
+
+    def kinds(self) -> tuple[int, ...]:
+        return (EXCHANGE,)
+
+    def guided(self) -> bool:
+        return True
+
+    def sample(self, count: int, rng: ro.Rng) -> ro.Array:
+        return greedy_tours(self.distances, self.near, count, 0.1, rng)
+
+    def propose(self, landscape: Tour, x: ro.Array, random: ro.Random) -> ro.Move:
+        """One search from the next city on the agenda. If it fails, the move changes nothing."""
+        if not landscape.planned[0]:
+            if not landscape.agenda.pending():
+                return ro.Move(ro.NONE, 0, 0, 0, 0.0)
+            city = landscape.agenda.take()
+            landscape.planned[0] = _search(self, x, landscape.position, city, landscape.plans[PLANNED])
+        return ro.Move(EXCHANGE, landscape.planned[0], 0, 0, 0.0)
+
+    def grid(self, landscape: Any, x: ro.Array) -> tuple[int, int]:
+        return 1, 1
+
+    def move_at(self, landscape: Tour, x: ro.Array, row: int, column: int, random: ro.Random) -> ro.Move:
+        """The one listed move is the first that gains."""
+        while True:
+            move = self.propose(landscape, x, random)
+            if move.kind == ro.NONE or move.i:
+                return move
+
+
+def lin_kernighan(
+    problem: ro.Problem,
+    depth: Annotated[int, ro.Range(1, MAX_STRETCHES // 2 - 1)] = 25,
+    neighbors: Neighbors = 10,
+) -> LinKernighan:
+    """For tsp: chains of 2-opt and Or-opt steps, from the cities whose edges have changed.
+
+    It brings greedy tours to start from. The search from one city counts as one evaluation.
+
+    Args:
+        depth: The most steps in a chain.
+        neighbors: The near cities that a step may go to.
+    """
+    distances = tour_of(problem, "lin-kernighan").distances
+    levels = np.zeros(depth + 1, _LEVEL)
+    levels["breadth"][:depth] = (*_BREADTH, *[1] * depth)[:depth]
+    paths, steps = (
+        np.zeros((depth + 1, MAX_STRETCHES, 3), np.int64),
+        np.zeros((depth + 1, max(_BREADTH) + 1), _STEP),
+    )
+    return LinKernighan(distances, candidates_of(distances, neighbors), paths, steps, levels)
+
+
+@ro.jit
+def _search(given: LinKernighan, row: ro.Array, positions: ro.Array, city: int, plan: ro.Array) -> int:
+    """Write the best chain from a city into `plan`. Returns its number of stretches, or 0 if none gains."""
+    own, x, position = ro.borrow(given), ro.borrow(row), ro.borrow(positions)
+    distances, paths, levels, n, planned = own.distances, own.paths, own.levels, len(x), 0
+    for side in range(1 + distances.symmetric):
+        first = around(position[city] + 1 - 2 * side, n)
+        paths[0, 0, 0], paths[0, 0, 1], paths[0, 0, 2], levels[0]["stretches"] = first, 1 - 2 * side, n, 1
+        level, end, gain = 0, city, distances.between(city, x[first])
+        best = _ROUNDING * abs(gain)
+        while True:
+            _find_steps(own, x, position, level, end, gain, best)
+            while level >= 0 and levels[level]["tried"] == levels[level]["found"]:
+                level = -1 if planned else level - 1
+            if level < 0:
+                break
+            step = own.steps[level, levels[level]["tried"]]
+            levels[level]["tried"] += 1
+            count = _take_step(paths, level, levels[level]["stretches"], step, n)
+            level += 1
+            levels[level]["stretches"], gain, last = count, step["gain"], count - 1
+            end = np.int64(
+                x[around(paths[level, last, 0] + paths[level, last, 1] * (paths[level, last, 2] - 1), n)]
+            )
+            closed = gain - distances.between(end, x[first])
+            if closed > best:
+                best, planned = closed, count
+                for s in range(count):
+                    for field in range(3):
+                        plan[s, field] = paths[level, s, field]
+        if planned:
+            break
+    return planned
+
+
+@ro.jit(inline=True)
+def _locate(paths: ro.Array, level: int, position: int, n: int) -> tuple[int, int, int]:
+    """A tour position's place on the path, and the positions before and after it in its stretch, or -1."""
+    place, at, s = 0, np.uint64(level), np.uint64(0)
+    while True:
+        direction, length = paths[at, s, 1], paths[at, s, 2]
+        offset = (position - paths[at, s, 0]) * direction
+        offset += n if offset < 0 else 0
+        if offset < length:
+            before = around(position - direction, n) if offset else -1
+            return place + offset, before, around(position + direction, n) if offset + 1 < length else -1
+        place, s = place + length, s + np.uint64(1)
+
+
+@ro.jit(inline=True)
+def _offer(steps: ro.Array, level: int, here: Any, gain: float, kind: int, b: int, d: int) -> None:
+    """Keep a level's best steps in order. The slot beyond its breadth takes what falls off."""
+    at, rank = np.uint64(level), np.uint64(here["found"])
+    while rank and steps[at, rank - np.uint64(1)]["gain"] < gain:
+        steps[at, rank] = steps[at, rank - np.uint64(1)]
+        rank -= np.uint64(1)
+    step = steps[at, rank]
+    step["gain"], step["kind"], step["b"], step["d"] = gain, kind, b, d
+    here["found"] = min(here["found"] + 1, here["breadth"])
+
+
+@ro.jit(inline=True)
+def _find_steps(
+    own: LinKernighan, x: ro.Array, position: ro.Array, level: int, end: int, gain: float, best: float
+) -> None:
+    distances, (near, lengths), here, n = own.distances, own.near, own.levels[level], len(x)
+    here["found"] = here["tried"] = 0
+    for k in range(near.shape[1] if here["breadth"] else 0):
+        joined, left = near[np.uint64(end), k], gain - lengths[np.uint64(end), k]
+        if left <= best:
+            break
+        place, before, after = _locate(own.paths, level, position[np.uint32(joined)], n)
+        if distances.symmetric and after >= 0 and place < n - 2:
+            _offer(own.steps, level, here, left + distances.between(joined, x[after]), _FLIP, place + 1, n)
+        if before < 0 or (distances.symmetric and level):
+            continue
+        # Cutting before the joined city closes a loop, which a second new edge must open again.
+        a = np.uint32(x[before])
+        left += distances.between(a, joined)
+        for m in range(near.shape[1]):
+            if left - lengths[a, m] <= best:
+                break
+            second, previous, following = _locate(own.paths, level, position[np.uint32(near[a, m])], n)
+            for twist in range(1 + distances.symmetric if second > place else 0):
+                cut = following if twist else previous
+                if cut >= 0:
+                    opened = left - lengths[a, m] + distances.between(x[cut], near[a, m])
+                    _offer(own.steps, level, here, opened, _SWAP + twist, place, second + twist)
+
+
+@ro.jit(inline=True)
+def _take_step(paths: ro.Array, level: int, count: int, step: Any, n: int) -> int:
+    """Write the next level's path, from three pieces of this one. Returns its number of stretches."""
+    b, d, filled = step["b"], step["d"], np.uint64(0)
+    old, new = np.uint64(level), np.uint64(level + 1)
+    for piece in range(2 if step["kind"] == _FLIP else 3):
+        tail = (piece == 1) == (step["kind"] == _SWAP)
+        low, high = (0, b) if piece == 0 else (d, n) if tail else (b, d)
+        way = 1 if piece == 0 or step["kind"] == _SWAP else -1
+        # A piece that is read backward counts its places from the end.
+        low, high = (low, high) if way > 0 else (n - high, n - low)
+        for turn in range(count):
+            s = np.uint64(turn if way > 0 else count - 1 - turn)
+            direction, length = paths[old, s, 1], paths[old, s, 2]
+            skipped, until = max(low, 0), min(high, length)
+            if skipped < until:
+                offset = skipped if way > 0 else length - 1 - skipped
+                paths[new, filled, 0] = around(paths[old, s, 0] + direction * offset, n)
+                paths[new, filled, 1], paths[new, filled, 2] = direction * way, until - skipped
+                filled += np.uint64(1)
+            low, high = low - length, high - length
+            if high <= 0:
+                break
+    return np.int64(filled)  # type: ignore[return-value]
