@@ -1,13 +1,17 @@
 """Column names: tidied when read, and found whatever their letter case and spacing."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
 from roframe.errors import RoframeError, hint
 
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u200b\ufeff]")
+
 
 def tidy(text: str) -> str:
-    return unicodedata.normalize("NFC", " ".join(text.split()))
+    """Without stray spaces, and without the control codes that a terminal would obey."""
+    return unicodedata.normalize("NFC", " ".join(_CONTROLS.sub(" ", text).split()))
 
 
 def unique_names(header: Sequence[str]) -> list[str]:

@@ -49,11 +49,14 @@ class Table:
         except RoframeError as error:
             raise RoframeError(f"{self.path}: {error}") from None
 
-    def dataset(self, target: str | None = None, keep: Iterable[str] = ()) -> Dataset:
+    def dataset(
+        self, target: str | None = None, keep: Iterable[str] = (), drop: Iterable[str] = ()
+    ) -> Dataset:
         """The part to learn from: without rows that lack the target, identifiers and dropped columns."""
         frame, notes, kept = self.frame, list(self.notes), {*self.kept, *keep}
         name = None if target is None else self.column(target)
-        others = [each for each in frame.columns if each != name and each not in self.dropped]
+        unwanted = {name, *self.dropped, *drop}
+        others = [each for each in frame.columns if each not in unwanted]
         labels = [each for each in others if each not in kept and self._identifies(each)]
         if labels:
             notes.append(

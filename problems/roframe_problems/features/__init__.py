@@ -1,5 +1,6 @@
 """Feature selection."""
 
 import roframe as ro
+from roframe_problems.features.subset import feature_subset
 
-PROBLEMS: ro.Factories = {}
+PROBLEMS: ro.Factories = {"feature-subset": feature_subset}

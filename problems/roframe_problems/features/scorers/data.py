@@ -1,0 +1,69 @@
+"""The folds as the estimator would see them, laid out for compiled code."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import roframe as ro
+from roframe_problems.features.folds import Task
+
+
+class Fold(NamedTuple):
+    """One fold, with a row for each column of X, after any scaling."""
+
+    train: ro.Array
+    test: ro.Array
+    targets: ro.Array
+    constant: ro.Array  # for each column, whether the training rows hold a single value
+
+
+class FoldData:
+    """The test rows of all folds stand side by side: fold f has those from `edges[f]` to `edges[f + 1]`.
+
+    Attributes:
+        classes: The labels, or None in a regression. `targets` then holds their positions.
+        doubtful: Columns whose spread is so small beside their size that rounding shapes a fit.
+        constant: For each fold and column, whether the training rows hold a single value.
+    """
+
+    def __init__(self, task: Task, scaler: Any, classify: bool) -> None:
+        self.splits, self.scaler = task.splits, scaler
+        self.columns = np.ascontiguousarray(task.x.T)
+        self.classes: ro.Array | None
+        self.targets: ro.Array
+        self.classes, self.targets = (
+            np.unique(task.y, return_inverse=True) if classify else (None, task.y.astype(float))
+        )
+        self.outputs = 1 if self.classes is None else len(self.classes)
+        self.sizes = np.array([len(train) for train, _ in self.splits])
+        self.edges = np.cumsum([0, *(len(test) for _, test in self.splits)])
+        self.truth = np.concatenate([self.targets[test] for _, test in self.splits])
+        self.doubtful = np.zeros(len(self.columns), bool)
+        self.constant = np.zeros((len(self.splits), len(self.columns)), bool)
+
+    def folds(self) -> Iterator[Fold]:
+        for index, (train_rows, test_rows) in enumerate(self.splits):
+            train, test = self.columns.take(train_rows, axis=1), self.columns.take(test_rows, axis=1)
+            low, high = train.min(axis=1), train.max(axis=1)
+            constant = self.constant[index] = low == high
+            size, spread = np.maximum(-low, high), high - low
+            self.doubtful |= np.where(constant, size > 1e3, (spread < 1e-5 * size) | (spread < 1e-50))
+            if self.scaler is not None:
+                centre = train.mean(axis=1, keepdims=True) if self.scaler.with_mean else 0.0
+                scale = np.where(constant, 1.0, train.std(axis=1))[:, None] if self.scaler.with_std else 1.0
+                scale = np.maximum(scale, 1e-60)
+                train, test = (train - centre) / scale, (test - centre) / scale
+            yield Fold(train, test, self.targets[train_rows], constant)
+
+    def padded(self, blocks: list[ro.Array]) -> ro.Array:
+        """Arrays with an entry for each training row along their last axis, as one. Zeros fill it up."""
+        stack = np.zeros((len(blocks), *blocks[0].shape[:-1], self.sizes.max()), blocks[0].dtype)
+        for layer, block in zip(stack, blocks, strict=True):
+            layer[..., : block.shape[-1]] = block
+        return stack
+
+    def members(self, fold: Fold) -> ro.Array:
+        """For each class, 1.0 at its training rows."""
+        marks: ro.Array = (fold.targets == np.arange(self.outputs)[:, None]).astype(float)
+        return marks

@@ -1,0 +1,184 @@
+"""L2-penalized logistic regression by Newton's method, started from the previous subset's weights."""
+
+import math
+
+import numpy as np
+
+import roframe as ro
+from roframe_problems.features.scorers.batches import Batch
+from roframe_problems.features.scorers.data import FoldData
+
+_MAX_WEIGHTS = 150  # beyond this the estimator's own solver is the quicker
+_MAX_STEPS = 100
+_CONVERGED = 1e-10  # the loss that a step still promises; the step is taken, and squares the error
+
+
+class Logistic:
+    """Two classes have one free score, against a score of 0 for the first. More classes have one each."""
+
+    votes, exact, effort = False, False, 3
+
+    def __init__(self, data: FoldData, strength: float) -> None:
+        self.edges, self.sizes, self.penalty = data.edges, data.sizes, 1 / strength
+        self.free = 1 if data.outputs == 2 else data.outputs
+        trains, tests, members = [], [], []
+        for fold in data.folds():
+            centre = fold.train.mean(axis=1, keepdims=True)  # the free intercept makes up for it
+            trains.append(np.vstack([fold.train - centre, np.ones(fold.train.shape[1])]))
+            tests.append(np.vstack([fold.test - centre, np.ones(fold.test.shape[1])]))
+            members.append(data.members(fold)[-self.free :])
+        self.tables = data.padded(trains), np.concatenate(tests, axis=1), data.padded(members)
+        self.seconds = 1e-5 + 7e-8 * data.sizes.sum() * self.free**1.5
+
+    def predict(self, batch: Batch, out: ro.Array, unsure: ro.Array) -> None:
+        unsure |= (batch.sizes + 1) * self.free > _MAX_WEIGHTS
+        # The intercept is the weight of a last column of ones, to which the padding of -1 points.
+        _fit_all(tuple(batch), self.tables, self.edges, self.sizes, self.penalty, out, unsure)
+
+
+@ro.jit
+def _fit_all(
+    batch: tuple[ro.Array, ...],
+    tables: tuple[ro.Array, ...],
+    edges: ro.Array,
+    counts: ro.Array,
+    penalty: float,
+    out: ro.Array,
+    unsure: ro.Array,
+) -> None:
+    (columns, sizes, shared), (train, test, members) = batch, tables
+    free = members.shape[1]
+    for fold in range(len(counts)):
+        weights, kept = np.empty((free, 0)), 0
+        for subset in range(len(sizes)):
+            kept = min(kept, shared[subset])
+            if unsure[subset]:
+                continue
+            chosen, width = columns[subset], sizes[subset] + 1
+            rows, start = np.empty((width, counts[fold])), np.empty((free, width))
+            for i in range(width):
+                ro.copy_into(rows[i], train[fold, chosen[i], : counts[fold]])
+                for c in range(free):
+                    start[c, i] = weights[c, i] if i < kept else 0.0
+            for c in range(free if kept else 0):
+                start[c, -1] = weights[c, -1]
+            weights, kept = start, width - 1
+            if not _fit(rows, members[fold], penalty, weights):
+                unsure[subset], kept = True, 0
+                continue
+            for c in range(free):
+                sums = out[subset, out.shape[1] - free + c, edges[fold] : edges[fold + 1]]
+                for i in range(width):
+                    values, weight = test[chosen[i], edges[fold] : edges[fold + 1]], weights[c, i]
+                    for at in range(len(sums)):
+                        sums[at] += weight * values[at]
+
+
+@ro.jit
+def _loss(rows: ro.Array, members: ro.Array, penalty: float, weights: ro.Array, shares: ro.Array) -> float:
+    """The penalized loss. It leaves the probability of each free class and row in `shares`."""
+    np.dot(weights, rows, shares)
+    loss, product, free = 0.0, 1.0, len(weights)
+    for row in range(rows.shape[1]):
+        if free == 1:
+            score = shares[0, row]
+            small = math.exp(-abs(score))
+            loss, total = loss + max(score, 0.0) - members[0, row] * score, 1 + small
+            shares[0, row] = (1.0 if score > 0 else small) / total
+        else:
+            top, total = -np.inf, 0.0
+            for c in range(free):
+                top = max(top, shares[c, row])
+            for c in range(free):
+                loss += members[c, row] * (top - shares[c, row])
+                shares[c, row] = math.exp(shares[c, row] - top)
+                total += shares[c, row]
+            for c in range(free):
+                shares[c, row] /= total
+        product *= total  # one logarithm serves hundreds of rows
+        if product > 1e200:
+            loss, product = loss + math.log(product), 1.0
+    for c in range(free):
+        for i in range(len(rows) - 1):
+            loss += 0.5 * penalty * weights[c, i] * weights[c, i]
+    return loss + math.log(product)
+
+
+@ro.jit
+def _curvature(rows: ro.Array, penalty: float, shares: ro.Array, hessian: ro.Array) -> None:
+    """Fill the lower triangle of the loss's second derivative."""
+    width = len(rows)
+    weighted, block = np.empty(rows.shape), np.empty((width, width))
+    for a in range(len(shares)):
+        for b in range(a + 1):
+            first, second, same = shares[a], shares[b], 1.0 * (a == b)
+            for i in range(width):
+                target, values = weighted[i], rows[i]
+                for row in range(len(values)):
+                    target[row] = values[row] * first[row] * (same - second[row])
+            np.dot(weighted, rows.T, block)
+            for i in range(width):
+                for j in range(width):
+                    hessian[a * width + i, b * width + j] = block[i, j]
+                if i < width - 1:
+                    hessian[a * width + i, b * width + i] += same * penalty
+                elif len(shares) > 1:  # raising all intercepts alike changes nothing, so that is ruled out
+                    hessian[a * width + i, b * width + i] += 1.0
+
+
+@ro.jit
+def _solve(matrix: ro.Array, vector: ro.Array) -> float:
+    """Solve in place by Cholesky's method. Returns vector·solution, or NaN if the matrix is singular."""
+    gain = 0.0
+    for i in range(len(vector)):
+        row = matrix[i]
+        for j in range(i + 1):
+            above, left = matrix[j], row[j]
+            for m in range(j):
+                left -= row[m] * above[m]
+            if j == i and not left > 1e-13 * row[i]:
+                return math.nan
+            row[j] = math.sqrt(left) if j == i else left / above[j]
+        for j in range(i):
+            vector[i] -= row[j] * vector[j]
+        vector[i] /= row[i]
+        gain += vector[i] * vector[i]
+    for i in range(len(vector) - 1, -1, -1):
+        vector[i] /= matrix[i, i]
+        for j in range(i):
+            vector[j] -= matrix[i, j] * vector[i]
+    return gain
+
+
+@ro.jit
+def _fit(rows: ro.Array, members: ro.Array, penalty: float, weights: ro.Array) -> bool:
+    """Move `weights` to the least loss. False if that fails."""
+    free, width = weights.shape
+    shares, errors = np.empty((free, rows.shape[1])), np.empty(rows.shape[1])
+    hessian, step = np.empty((weights.size, weights.size)), np.empty(weights.size)
+    loss = _loss(rows, members, penalty, weights, shares)
+    for _ in range(_MAX_STEPS):
+        for c in range(free):
+            for row in range(len(errors)):
+                errors[row] = members[c, row] - shares[c, row]
+            for i in range(width):
+                step[c * width + i] = np.dot(rows[i], errors) - (
+                    penalty * weights[c, i] if i < width - 1 else 0.0
+                )
+        _curvature(rows, penalty, shares, hessian)
+        promised, length, change = _solve(hessian, step), 1.0, 1.0
+        while promised >= 0 and length > 1e-9:
+            for c in range(free):
+                for i in range(width):
+                    weights[c, i] += change * step[c * width + i]
+            if promised < _CONVERGED:
+                return True
+            reached = _loss(rows, members, penalty, weights, shares)
+            if reached < loss + 1e-12 * abs(loss):
+                loss = reached
+                break
+            length /= 2
+            change = -length
+        if not (promised >= 0 and length > 1e-9):
+            return False
+    return False

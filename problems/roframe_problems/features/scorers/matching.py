@@ -1,0 +1,161 @@
+"""Picks a stand-in, only for an estimator, parameters and data that it reproduces."""
+
+import functools
+import inspect
+import math
+import numbers
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from roframe_problems.features.folds import Task
+from roframe_problems.features.scorers.bayes import Bayes
+from roframe_problems.features.scorers.data import FoldData
+from roframe_problems.features.scorers.incremental import Incremental, Model
+from roframe_problems.features.scorers.linear import Discriminant, LeastSquares
+from roframe_problems.features.scorers.logistic import Logistic
+from roframe_problems.features.scorers.metrics import classification_metric, regression_metric
+from roframe_problems.features.scorers.neighbors import Neighbors
+
+MAX_NUMBERS = 100_000_000  # rows x columns x folds, since each fold has its own copy
+MAX_NEIGHBOR_ROWS = 20_000  # beyond this a tree beats comparing all pairs
+MAX_CLASSES = 200
+
+_IDLE = {"n_jobs", "copy_X", "random_state", "verbose"}  # these change no prediction of the solvers below
+
+Builder: TypeAlias = Callable[[Any, FoldData], Model | None]
+
+
+def incremental_scorer(task: Task) -> Incremental | None:
+    from sklearn.base import is_classifier
+    from sklearn.utils.multiclass import type_of_target
+
+    scaler, estimator = _unpacked(task.estimator)
+    kind, x, y = type(estimator), task.x, task.y
+    # A subclass, or a namesake from elsewhere, may do anything.
+    build = _BUILDERS.get(kind.__name__) if kind.__module__.startswith("sklearn.") else None
+    if build is None or callable(task.scoring) or not isinstance(x, np.ndarray) or y is None or y.ndim != 1:
+        return None
+    if x.size * len(task.splits) > MAX_NUMBERS or not _moderate(x):
+        return None
+    classify = is_classifier(estimator)
+    if not (
+        type_of_target(y) in ("binary", "multiclass") if classify else y.dtype.kind in "biuf" and _moderate(y)
+    ):
+        return None
+    if y.dtype.kind == "f" and y.dtype != np.float64 and not classify:
+        return None
+    data = FoldData(task, scaler, classify)
+    if not classify:
+        metric = regression_metric(task.scoring, data)
+    elif 2 <= data.outputs <= MAX_CLASSES and _all_classes_train(data):
+        metric = classification_metric(task.scoring, data, hasattr(kind, "decision_function"))
+    else:
+        return None
+    model = None if metric is None else build(estimator, data)
+    return None if model is None or metric is None else Incremental(model, data, metric)
+
+
+def _moderate(values: Any) -> bool:
+    return bool(values.min() > -1e50 and values.max() < 1e50)
+
+
+def _all_classes_train(data: FoldData) -> bool:
+    counts = (np.bincount(data.targets[train], minlength=data.outputs) for train, _ in data.splits)
+    return all(each.min() > 0 and each.max() > 1 for each in counts)
+
+
+def _unpacked(estimator: Any) -> tuple[Any, Any]:
+    """The scaler, if any, and the estimator behind it."""
+    from sklearn.pipeline import Pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    if type(estimator) is Pipeline:
+        steps = [step for _, step in estimator.steps]
+        if len(steps) == 1:
+            return None, steps[0]
+        if len(steps) == 2 and type(steps[0]) is StandardScaler:
+            return steps[0], steps[1]
+    return None, estimator
+
+
+@functools.cache
+def _defaults(kind: type) -> dict[str, Any]:
+    return {name: each.default for name, each in inspect.signature(kind).parameters.items()}
+
+
+def _sets_only(estimator: Any, *known: str) -> bool:
+    """Whether every other parameter is at its default, those of later releases included."""
+    others = (pair for pair in _defaults(type(estimator)).items() if pair[0] not in {*known, *_IDLE})  # type: ignore[arg-type]
+    given = ((getattr(estimator, name), default) for name, default in others)
+    return all(value is default or (np.isscalar(value) and value == default) for value, default in given)
+
+
+def _within(value: Any, low: float, high: float) -> bool:
+    return isinstance(value, numbers.Real) and low <= float(value) <= high
+
+
+def _neighbors(estimator: Any, data: FoldData) -> Model | None:
+    powers = {"minkowski": estimator.p, "euclidean": 2, "l2": 2, "manhattan": 1, "cityblock": 1, "l1": 1}
+    power = powers.get(estimator.metric) if isinstance(estimator.metric, str) else None
+    count = estimator.n_neighbors
+    usual = (
+        _sets_only(estimator, "n_neighbors", "weights", "algorithm", "leaf_size", "p", "metric")
+        and power in (1, 2)
+        and estimator.weights in ("uniform", "distance")
+        and isinstance(count, numbers.Integral)
+        and 1 <= int(count) <= data.sizes.min()
+        and data.sizes.max() <= MAX_NEIGHBOR_ROWS
+    )
+    return (
+        Neighbors(data, int(count), 2 if power == 2 else 1, estimator.weights == "distance")
+        if usual
+        else None
+    )
+
+
+def _bayes(estimator: Any, data: FoldData) -> Model | None:
+    usual = _sets_only(estimator, "var_smoothing") and _within(estimator.var_smoothing, 1e-12, 1e12)
+    return Bayes(data, float(estimator.var_smoothing)) if usual else None
+
+
+def _discriminant(estimator: Any, data: FoldData) -> Model | None:
+    return Discriminant(data) if _sets_only(estimator, "store_covariance") else None
+
+
+def _ridge(estimator: Any, data: FoldData) -> Model | None:
+    usual = (
+        _sets_only(estimator, "alpha", "fit_intercept", "solver", "tol", "max_iter")
+        and _within(estimator.alpha, 1e-50, 1e50)
+        and estimator.solver in ("auto", "cholesky", "svd")
+    )
+    return LeastSquares(data, float(estimator.alpha), bool(estimator.fit_intercept), 0.0) if usual else None
+
+
+def _least_squares(estimator: Any, data: FoldData) -> Model | None:
+    usual = _sets_only(estimator, "fit_intercept")
+    return LeastSquares(data, 0.0, bool(estimator.fit_intercept), 1e-6) if usual else None
+
+
+def _logistic(estimator: Any, data: FoldData) -> Model | None:
+    usual = (
+        _sets_only(estimator, "C", "tol", "max_iter", "solver", "penalty", "warm_start")
+        and getattr(estimator, "penalty", "l2") in ("l2", "deprecated")
+        and estimator.solver in ("lbfgs", "newton-cg", "newton-cholesky")
+        and _within(estimator.C, 1e-8, 1e6)
+        and _within(estimator.tol, 0, 1e-4)  # a fit that is stopped early on purpose is another model
+        and _within(estimator.max_iter, 100, math.inf)
+    )
+    return Logistic(data, float(estimator.C)) if usual else None
+
+
+_BUILDERS: dict[str, Builder] = {
+    "GaussianNB": _bayes,
+    "KNeighborsClassifier": _neighbors,
+    "KNeighborsRegressor": _neighbors,
+    "LinearDiscriminantAnalysis": _discriminant,
+    "LinearRegression": _least_squares,
+    "LogisticRegression": _logistic,
+    "Ridge": _ridge,
+}

@@ -1,0 +1,220 @@
+"""scikit-learn's usual scorings, for many subsets and all folds at once."""
+
+import functools
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+import roframe as ro
+from roframe_problems.features.scorers.data import FoldData
+
+_EPSILON = np.finfo(float).eps
+
+
+@ro.jit
+def _winners(out: ro.Array, exact: bool, labels: ro.Array, unsure: ro.Array) -> None:
+    for subset in range(len(out)):
+        scores, close = out[subset], False
+        for row in range(scores.shape[1]):
+            top, second, label = scores[0, row], -np.inf, 0
+            for other in range(1, len(scores)):
+                score = scores[other, row]
+                label = other if score > top else label
+                top, second = max(top, score), max(second, min(top, score))
+            labels[subset, row] = label
+            close |= not top - second > 1e-8 + 1e-11 * abs(top)
+        unsure[subset] |= close and not exact
+
+
+class Outcome(NamedTuple):
+    """A model's output for each subset, class and test row. A metric may add to `unsure`."""
+
+    out: ro.Array
+    votes: bool
+    data: FoldData
+    unsure: ro.Array
+
+    def labels(self) -> ro.Array:
+        """The predicted classes. Rounding may decide a near tie, so those are left to the estimator."""
+        labels = np.empty(self.out.shape[::2], np.int32)
+        _winners(self.out, self.votes, labels, self.unsure)
+        return labels
+
+    def probabilities(self) -> ro.Array:
+        if self.votes:
+            return self.out
+        from scipy.special import logsumexp
+
+        shares: ro.Array = np.exp(self.out - logsumexp(self.out, axis=1, keepdims=True))
+        return shares
+
+    def errors(self) -> ro.Array:
+        errors: ro.Array = self.out[:, 0] - self.data.truth
+        return errors
+
+    def mean(self, values: ro.Array) -> ro.Array:
+        """The mean over each fold's test rows."""
+        edges = self.data.edges
+        means: ro.Array = np.add.reduceat(values, edges[:-1], axis=-1, dtype=float) / (edges[1:] - edges[:-1])
+        return means
+
+    def by_fold(self, values: ro.Array) -> list[ro.Array]:
+        return np.split(values, self.data.edges[1:-1], axis=-1)
+
+    def shares(self) -> tuple[ro.Array, ro.Array, ro.Array]:
+        """For each subset, class and fold, the share of rows that are hits, predicted, and actual."""
+        classes = np.arange(self.data.outputs)[:, None]
+        predicted, actual = self.labels()[:, None] == classes, self.data.truth == classes
+        return self.mean(predicted & actual), self.mean(predicted), self.mean(actual)[None]
+
+
+Metric: TypeAlias = Callable[[Outcome], ro.Array]
+"""Gives the score of each subset in each fold."""
+
+
+def _accuracy(outcome: Outcome) -> ro.Array:
+    return outcome.mean(outcome.labels() == outcome.data.truth)
+
+
+def _ratio(part: ro.Array, whole: ro.Array) -> ro.Array:
+    return np.where(whole > 0, part / whole, 0.0)
+
+
+def _retrieval(measure: str, average: str, outcome: Outcome) -> ro.Array:
+    hits, predicted, actual = outcome.shares()
+    scores = _ratio(hits, {"precision": predicted, "recall": actual, "f1": (predicted + actual) / 2}[measure])
+    if average == "binary":
+        assert outcome.data.classes is not None
+        return scores[:, outcome.data.classes.tolist().index(1)]
+    weights = {"macro": predicted + actual > 0, "weighted": actual, "present": actual > 0}[average]
+    means: ro.Array = (scores * weights).sum(axis=1) / weights.sum(axis=1)
+    return means
+
+
+def _matthews(outcome: Outcome) -> ro.Array:
+    hits, predicted, actual = outcome.shares()
+    spread = (1 - (predicted**2).sum(axis=1)) * (1 - (actual**2).sum(axis=1))
+    return _ratio((hits - predicted * actual).sum(axis=1), np.sqrt(spread))
+
+
+def _area(outcome: Outcome, scores: ro.Array, positive: int) -> ro.Array:
+    from scipy.stats import rankdata
+
+    areas = []
+    for block, truth in zip(outcome.by_fold(scores), outcome.by_fold(outcome.data.truth), strict=True):
+        marked = truth == positive
+        ones, ranks = marked.sum(), rankdata(block, axis=1)
+        areas.append((ranks[:, marked].sum(axis=1) - ones * (ones + 1) / 2) / (ones * (len(truth) - ones)))
+    return np.column_stack(areas)
+
+
+def _ranking(outcome: Outcome, linear: bool) -> ro.Array:
+    """What scikit-learn ranks two classes by: the decision function, if there is one."""
+    scores: ro.Array = outcome.out[:, 1] - outcome.out[:, 0] if linear else outcome.probabilities()[:, 1]
+    return scores
+
+
+def _roc_auc(linear: bool, outcome: Outcome) -> ro.Array:
+    return _area(outcome, _ranking(outcome, linear), 1)
+
+
+def _roc_auc_ovr(outcome: Outcome) -> ro.Array:
+    shares = outcome.probabilities()
+    areas: ro.Array = np.mean([_area(outcome, shares[:, c], c) for c in range(outcome.data.outputs)], axis=0)
+    return areas
+
+
+def _average_precision(linear: bool, outcome: Outcome) -> ro.Array:
+    from scipy.stats import rankdata
+
+    means, blocks = [], outcome.by_fold(-_ranking(outcome, linear))
+    for block, truth in zip(blocks, outcome.by_fold(outcome.data.truth), strict=True):
+        found = rankdata(block[:, truth == 1], "max", axis=1)
+        means.append((found / rankdata(block, "max", axis=1)[:, truth == 1]).mean(axis=1))
+    return np.column_stack(means)
+
+
+def _log_loss(outcome: Outcome) -> ro.Array:
+    shares, truth = outcome.probabilities(), outcome.data.truth
+    if outcome.data.outputs == 2:
+        right = np.where(truth == 1, shares[:, 1], 1 - shares[:, 1])
+    else:
+        right = shares[:, truth, np.arange(len(truth))]
+    return outcome.mean(np.log(right.clip(_EPSILON, 1 - _EPSILON)))
+
+
+def _explained(outcome: Outcome, unexplained: ro.Array) -> ro.Array:
+    total = np.array([truth.var() for truth in outcome.by_fold(outcome.data.truth)])
+    # Where a fold's target is constant, a perfect fit scores 1 and any other 0, so rounding may decide.
+    outcome.unsure[:] |= ((total == 0) & (unexplained < 1e-18 * (1 + outcome.data.truth.var()))).any(axis=1)
+    return np.where(total > 0, 1 - unexplained / total, 0.0)
+
+
+def _explained_variance(outcome: Outcome) -> ro.Array:
+    return _explained(
+        outcome, np.column_stack([each.var(axis=1) for each in outcome.by_fold(outcome.errors())])
+    )
+
+
+def _squared_error(outcome: Outcome) -> ro.Array:
+    return outcome.mean(outcome.errors() ** 2)
+
+
+def _median_error(outcome: Outcome) -> ro.Array:
+    return -np.column_stack([np.median(each, axis=1) for each in outcome.by_fold(np.abs(outcome.errors()))])
+
+
+def _r2(outcome: Outcome) -> ro.Array:
+    return _explained(outcome, _squared_error(outcome))
+
+
+def regression_metric(name: str | None, data: FoldData) -> Metric | None:
+    if name in (None, "r2") and np.diff(data.edges).min() < 2:
+        return None
+    metrics: dict[str, Metric] = {
+        "r2": _r2,
+        "explained_variance": _explained_variance,
+        "neg_mean_squared_error": _negative_squared_error,
+        "neg_root_mean_squared_error": _negative_root_error,
+        "neg_mean_absolute_error": _negative_absolute_error,
+        "neg_median_absolute_error": _median_error,
+    }
+    return metrics.get(name or "r2")
+
+
+def _negative_squared_error(outcome: Outcome) -> ro.Array:
+    return -_squared_error(outcome)
+
+
+def _negative_root_error(outcome: Outcome) -> ro.Array:
+    roots: ro.Array = np.sqrt(_squared_error(outcome))
+    return -roots
+
+
+def _negative_absolute_error(outcome: Outcome) -> ro.Array:
+    return -outcome.mean(np.abs(outcome.errors()))
+
+
+def classification_metric(name: str | None, data: FoldData, linear: bool) -> Metric | None:
+    """The metric of this name, if it is defined on these folds just as scikit-learn's is."""
+    assert data.classes is not None
+    metrics: dict[str, Metric] = {
+        "accuracy": _accuracy,
+        "balanced_accuracy": functools.partial(_retrieval, "recall", "present"),
+        "matthews_corrcoef": _matthews,
+    }
+    labels = data.classes.tolist()
+    for measure in ("precision", "recall", "f1"):
+        metrics[f"{measure}_micro"] = _accuracy
+        for average in ("macro", "weighted"):
+            metrics[f"{measure}_{average}"] = functools.partial(_retrieval, measure, average)
+        if len(labels) == 2 and 1 in labels:
+            metrics[measure] = functools.partial(_retrieval, measure, "binary")
+    if name and all(len(np.unique(truth)) == len(labels) for truth in np.split(data.truth, data.edges[1:-1])):
+        metrics |= {"neg_log_loss": _log_loss, "roc_auc_ovr": _roc_auc_ovr}
+        if len(labels) == 2:
+            metrics["roc_auc"] = functools.partial(_roc_auc, linear)
+        if labels[1:] == [1]:
+            metrics["average_precision"] = functools.partial(_average_precision, linear)
+    return metrics.get(name or "accuracy")

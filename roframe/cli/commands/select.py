@@ -1,0 +1,190 @@
+"""`roframe select`"""
+
+import math
+import re
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from roframe.catalogue import optimizer
+from roframe.cli.common import json_option, output_to_stderr, plugin_option, print_json
+from roframe.cli.table_options import show_notes, table_options
+from roframe.errors import RoframeError
+from roframe.solving import seed_or_draw
+from roframe.text import literal
+
+if TYPE_CHECKING:
+    from roframe.learn.selection.trial import Trial
+
+_MODELS = "knn, naive-bayes, lda, logistic, ridge, linear, svm, tree or forest. By default logistic or ridge."
+_SHARE = click.FloatRange(0, 0.5, min_open=True)
+
+
+def _sizes(text: str) -> int | tuple[int, int]:
+    if not (match := re.fullmatch(r"(\d{1,9})(?:(?:-|\.\.|:|,)(\d{1,9}))?", text)):
+        raise ValueError(f"expected a number or a range such as 3-10, got {text!r}.")
+    return int(match[1]) if match[2] is None else (int(match[1]), int(match[2]))
+
+
+@click.command("select")
+@click.argument("file")
+@click.option("--target", required=True, metavar="COLUMN", help="The column to predict.")
+@click.option("--model", metavar="NAME", help=_MODELS)
+@click.option(
+    "--task", type=click.Choice(["classification", "regression"]), help="By default it is inferred."
+)
+@click.option(
+    "-k", "--features", "n_features", type=_sizes, metavar="N", help="How many: 10 or 3-10. By default any."
+)
+@click.option("--include", multiple=True, metavar="COLUMN", help="Always select this column.")
+@click.option(
+    "--groups", metavar="COLUMN", help="Rows that agree in this column stay on one side of each split."
+)
+@click.option("--scoring", metavar="NAME", help="One of scikit-learn's. By default accuracy or r2.")
+@click.option("--cv", type=click.IntRange(2), default=5, metavar="N", help="Folds. By default 5.")
+@click.option(
+    "--holdout",
+    type=_SHARE,
+    default=0.25,
+    metavar="SHARE",
+    help="Rows kept from the search. By default 0.25.",
+)
+@click.option(
+    "-o", "--optimizer", "method", default="auto", help="A name, or text: 'forward(floating=true)'."
+)
+@click.option("--evaluations", type=literal, metavar="N", help="Subsets to score.")
+@click.option("--seconds", type=float, help="Search time.")
+@click.option("--seed", type=int, help="By default one is drawn and reported.")
+@click.option(
+    "--workers",
+    "n_jobs",
+    type=click.IntRange(1, 1024),
+    default=1,
+    metavar="N",
+    help="Processes that fit the model.",
+)
+@click.option("--out", metavar="FILE", help="Write the selected columns and the target.")
+@click.option("--plot", metavar="FILE", help="Draw the score against the number of columns.")
+@json_option
+@plugin_option
+@table_options
+def command(
+    file: str,
+    target: str,
+    include: tuple[str, ...],
+    groups: str | None,
+    method: str,
+    out: str | None,
+    plot: str | None,
+    as_json: bool,
+    reading: dict[str, Any],
+    **options: Any,
+) -> None:
+    """Select the columns of a table that predict another.
+
+    \b
+    roframe select sonar.csv --target Class --model knn
+    roframe select houses.xlsx --target price -k 3-8 --out fewer.csv --plot curve.png
+
+    The headline score comes from rows that the search never saw.
+    """
+    from roframe.plots.results import picture_path
+    from roframe.tables import check_output, read_table, write_table
+
+    search = {name: options.pop(name) for name in ("n_features", "evaluations", "seconds", "n_jobs")}
+    chosen, options["seed"] = optimizer(method), seed_or_draw(options["seed"])
+    picture = None if plot is None else check_output(picture_path(plot), file, out)
+    if out is not None:
+        check_output(out, file)
+    table = read_table(file, **reading)
+    target, forced = table.column(target), table.columns(include)
+    grouping = [] if groups is None else [table.column(groups)]
+    data = table.dataset(target, keep=forced, drop=grouping)
+    for name in set(forced) - set(data.features):
+        raise RoframeError(f"--include cannot name {name!r}, which is the target, the groups or dropped.")
+    show_notes(data.notes)
+
+    from roframe.learn.selection.trial import Trial
+
+    trial = Trial(
+        data, groups=table.frame.loc[data.features.index, grouping[0]] if grouping else None, **options
+    )
+    with output_to_stderr():
+        trial.search(forced, optimizer=chosen, progress=sys.stderr.isatty(), **search)
+    facts = _facts(trial, target, list(data.features))
+    show_notes(trial.notes)
+    if as_json:
+        print_json(facts)
+    else:
+        click.echo(_text(facts))
+    if out is not None:
+        wanted = {*facts["selected"], target, *grouping}
+        reduced = table.frame[[name for name in table.frame if name in wanted]]
+        write_table(reduced, out, source=file, header=table.has_header)
+    if picture is not None:
+        _draw(trial, facts, picture)
+
+
+def _facts(trial: "Trial", target: str, columns: list[str]) -> dict[str, Any]:
+    selector = trial.selector
+    selected = trial.names(selector.support_)
+    chosen = set(selected)
+    return {
+        **selector.result_.to_dict(),
+        "x": [name in chosen for name in columns],
+        "value": selector.score_,
+        "selected": selected,
+        "columns": columns,
+        "target": target,
+        "task": "regression" if trial.classes is None else "classification",
+        "classes": trial.classes,
+        "model": trial.model,
+        "scoring": trial.scoring,
+        "held_out_score": trial.score(selector.support_),
+        "held_out_score_all_columns": trial.score(),
+        "held_out_score_no_columns": trial.blind_score(),
+        "held_out_rows": int(trial.held.sum()),
+        "search_score": selector.score_,
+        "search_rows": int((~trial.held).sum()),
+        "best_by_size": [
+            {"size": size, "search_score": found.score, "selected": trial.names(found.support)}
+            for size, found in selector.best_by_size_.items()
+        ],
+    }
+
+
+def _text(facts: dict[str, Any]) -> str:
+    def score(name: str) -> str:
+        return "undefined" if math.isnan(facts[name]) else f"{facts[name]:.4g}"
+
+    classes = "" if facts["classes"] is None else f" into {len(facts['classes'])} classes"
+    lines = {
+        "selected": f"{len(facts['selected'])} of {len(facts['columns'])}: {', '.join(facts['selected'])}",
+        "held out": f"{facts['scoring']} {score('held_out_score')} on {facts['held_out_rows']:,} rows "
+        f"that the search never saw (all columns {score('held_out_score_all_columns')}, "
+        f"none {score('held_out_score_no_columns')})",
+        "search score": f"{score('search_score')} on the other {facts['search_rows']:,} rows, tuned to them",
+        "task": f"{facts['task']} of {facts['target']}{classes}, by {facts['model']}",
+        "evaluations": f"{facts['evaluations']:,} in {facts['seconds']:.3g} s",
+        "stop reason": facts["stop_reason"],
+        "seed": facts["seed"],
+    }
+    return "\n".join(f"{name:<14}{text}" for name, text in lines.items())
+
+
+def _draw(trial: "Trial", facts: dict[str, Any], path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    from roframe.plots.results import save_figure
+    from roframe.plots.style import COLORS
+
+    figure = Figure((6.4, 4.4), layout="constrained")
+    ax = trial.selector.plot(figure.add_subplot())
+    ax.plot(len(facts["selected"]), facts["held_out_score"], "D", color=COLORS[4], label="held out, selected")
+    ax.axhline(
+        facts["held_out_score_all_columns"], color="0.4", linestyle="--", label="held out, all columns"
+    )
+    ax.legend(fontsize=8)
+    save_figure(figure, path)

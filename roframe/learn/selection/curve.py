@@ -1,0 +1,23 @@
+"""The best score against the number of features."""
+
+from typing import TYPE_CHECKING, Any
+
+from roframe.plots.style import COLORS, axes_for, line_style, plain
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+def draw_curve(selector: Any, ax: "Axes | None" = None) -> "Axes":
+    """The search score of a fitted selector's best subset of each size, with its choice ringed."""
+    from matplotlib.ticker import MaxNLocator
+
+    best = selector.best_by_size_
+    measure = selector.scoring if isinstance(selector.scoring, str) else "score"
+    ax = axes_for(ax, "The best subset of each size", "features", plain(measure))
+    ax.plot(list(best), [found.score for found in best.values()], label="search score", **line_style(0))
+    chosen = next(size for size, found in best.items() if (found.support == selector.support_).all())
+    ax.plot(chosen, selector.score_, "o", markersize=11, fillstyle="none", color=COLORS[4], label="selected")
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.legend(fontsize=8)
+    return ax

@@ -1,0 +1,48 @@
+"""The models that `roframe select --model` names."""
+
+from typing import Any
+
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge, RidgeClassifier
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC, SVR
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+from roframe.errors import RoframeError, hint
+from roframe.options import normal_name
+
+_SYNONYMS = {"nb": "naive-bayes", "gnb": "naive-bayes", "gaussiannb": "naive-bayes", "rf": "forest"}
+_SCALED = "knn", "logistic", "ridge", "svm"
+
+
+def learner(given: str | None, classify: bool, seed: int) -> tuple[str, Any]:
+    """A model's name, and the model itself: behind a scaler if the units of the columns matter to it."""
+    from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+
+    models = {
+        "knn": (KNeighborsClassifier(), KNeighborsRegressor()),
+        "naive-bayes": (GaussianNB(), None),
+        "lda": (LinearDiscriminantAnalysis(), None),
+        "logistic": (LogisticRegression(max_iter=1000), None),
+        "ridge": (RidgeClassifier(), Ridge()),
+        "linear": (None, LinearRegression()),
+        "svm": (SVC(), SVR()),
+        "tree": (DecisionTreeClassifier(random_state=seed), DecisionTreeRegressor(random_state=seed)),
+        "forest": (RandomForestClassifier(random_state=seed), RandomForestRegressor(random_state=seed)),
+    }
+    wanted = given or ("logistic" if classify else "ridge")
+    name = ({normal_name(each): each for each in models} | _SYNONYMS).get(normal_name(wanted))
+    if name is None:
+        raise RoframeError(f"There is no model {wanted!r}. {hint(wanted, models)}")
+    model = models[name][not classify]
+    if model is None:
+        fitting = ", ".join(each for each, pair in models.items() if pair[not classify] is not None)
+        taken, other = ("classes", "regression") if classify else ("a quantity", "classification")
+        raise RoframeError(
+            f"The target was taken for {taken}, which {name} cannot predict. "
+            f"Choose a --model among {fitting}, or pass --task {other}"
+        )
+    return name, make_pipeline(StandardScaler(), model) if name in _SCALED else model

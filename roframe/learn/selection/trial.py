@@ -1,0 +1,118 @@
+"""Selection on a table, judged on rows that the search never saw."""
+
+import math
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.metrics import get_scorer, get_scorer_names
+
+from roframe.arrays import Array
+from roframe.errors import RoframeError, hint
+from roframe.learn.selection.learners import learner
+from roframe.learn.selection.splitting import folds_of, held_out_rows
+from roframe.learn.selection.targets import target_of
+from roframe.learn.selection.wrapper import WrapperSelector
+from roframe.tables import Dataset, Encoding
+
+
+class Trial:
+    """Splits a table once. Gaps and categories are learned from the search's rows alone.
+
+    Attributes:
+        selector: Has the model, the folds and the groups of encoded columns set, and is fitted by `search`.
+        held: The mask of held-out rows.
+        notes: What the estimator warned of.
+    """
+
+    def __init__(
+        self,
+        data: Dataset,
+        *,
+        groups: pd.Series | None,
+        task: str | None,
+        model: str | None,
+        scoring: str | None,
+        holdout: float,
+        cv: int,
+        seed: int,
+    ) -> None:
+        assert data.target is not None
+        self.y, self.classes = target_of(data.target, task)
+        classify, rng = self.classes is not None, np.random.default_rng(seed)
+        self.model, estimator = learner(model, classify, seed % 2**32)
+        self.scoring = scoring or ("accuracy" if classify else "r2")
+        if self.scoring not in get_scorer_names():
+            raise RoframeError(f"There is no scoring {scoring!r}. {hint(self.scoring, get_scorer_names())}")
+        strata = self.y if classify else np.zeros(len(self.y), int)
+        codes = None if groups is None else pd.factorize(groups, use_na_sentinel=False)[0]
+        self.held = held_out_rows(strata, codes, holdout, rng)
+        searched = ~self.held
+        too_few = RoframeError(
+            f"{len(self.y)} rows{'' if codes is None else f' in {codes.max() + 1} groups'} are too few "
+            f"to hold {holdout:.0%} out and split the rest {cv} ways. Lower --cv, or change --holdout."
+        )
+        if self.held.sum() < 2 or searched.sum() < cv:
+            raise too_few
+        folds = folds_of(strata[searched], None if codes is None else codes[searched], cv, rng)
+        if min(len(test) for _, test in folds) < (1 if classify else 2):
+            raise too_few
+        encoding = Encoding(data.features[searched])
+        self.x, self.sources = encoding.apply(data.features), np.array(encoding.sources, object)
+        parts = pd.Series(self.sources).groupby(self.sources, sort=False).indices.values()
+        several = [part for part in parts if len(part) > 1]
+        self.selector = WrapperSelector(
+            estimator, cv=folds, scoring=self.scoring, feature_groups=several, random_state=seed
+        )
+        self.notes: dict[str, None] = {}
+
+    def search(self, include: Sequence[str] = (), **options: Any) -> None:
+        """Fit the selector with these further parameters. Ctrl-C keeps the best so far."""
+        forced = np.flatnonzero([source in include for source in self.sources])
+        self.selector.set_params(include=forced, **options)
+        try:
+            self._heeding(self.selector.fit, self.x[~self.held], self.y[~self.held])
+        except KeyboardInterrupt:
+            if not hasattr(self.selector, "support_"):
+                raise
+
+    def names(self, support: Array) -> list[str]:
+        """The table's columns behind a mask of encoded ones."""
+        return list(dict.fromkeys(self.sources[support]))
+
+    def score(self, support: Array | None = None) -> float:
+        """The held-out score of the model on these columns, or on all. NaN where it cannot be fitted."""
+        return self._held_out(self.selector.estimator, self.x if support is None else self.x[:, support])
+
+    def blind_score(self) -> float:
+        """The held-out score of always predicting the commonest class, or the mean."""
+        with warnings.catch_warnings(action="ignore"):
+            dummy = (DummyRegressor if self.classes is None else DummyClassifier)()
+            dummy.fit(self.x[~self.held], self.y[~self.held])
+            return float(get_scorer(self.scoring)(dummy, self.x[self.held], self.y[self.held]))
+
+    def _held_out(self, estimator: Any, x: Array) -> float:
+        try:
+            fitted = self._heeding(clone(estimator).fit, x[~self.held], self.y[~self.held])
+            return float(self._heeding(get_scorer(self.scoring), fitted, x[self.held], self.y[self.held]))
+        except RoframeError as error:
+            self.notes[str(error)] = None
+            return math.nan
+
+    def _heeding(self, call: Any, *args: Any) -> Any:
+        """Turns scikit-learn's warnings into notes, and its refusals into plain errors."""
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            try:
+                return call(*args)
+            except RoframeError:
+                raise
+            except (ValueError, IndexError, AttributeError) as error:
+                raise RoframeError(
+                    f"{self.model} with {self.scoring} fails on this table: {error}"
+                ) from error
+            finally:
+                self.notes |= dict.fromkeys(str(each.message).splitlines()[0] for each in caught)
