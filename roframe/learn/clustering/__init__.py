@@ -1,3 +1,10 @@
 """Clustering estimators."""
 
-__all__: list[str] = []
+from roframe.learn.clustering.agglomerative import Agglomerative
+from roframe.learn.clustering.k_means import KMeans
+from roframe.learn.clustering.k_medoids import KMedoids
+from roframe.learn.clustering.kleinberg import check_kleinberg
+from roframe.learn.clustering.mixture import GaussianMixture
+from roframe.learn.clustering.search import SearchClustering
+
+__all__ = ["Agglomerative", "GaussianMixture", "KMeans", "KMedoids", "SearchClustering", "check_kleinberg"]

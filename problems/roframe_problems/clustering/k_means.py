@@ -1,0 +1,115 @@
+"""k-means as a search over labels. The error of any labels is exact, so a repair may be as local as it likes."""
+
+from typing import Any
+
+import numpy as np
+
+import roframe as ro
+from roframe_problems.clustering import means_loops as loops
+from roframe_problems.clustering.drawing import scatter
+from roframe_problems.clustering.means import Grouping, Means
+from roframe_problems.clustering.steps import (
+    LLOYD,
+    PATIENCE,
+    RELOCATE,
+    SETTLE,
+    TRANSFER,
+    Relocating,
+    has_own_budget,
+)
+from roframe_problems.sizes import Size
+
+_SWEEPS = 30  # in one move
+_HOPE = 8  # a trial is given up when this many sweeps like the latest would not make up its loss
+_CALM = 1e-4  # the gain, as a share of the mean cluster's error, below which a repair ends
+_WORTHWHILE = 3e-4  # a relocation that gains less has only found its way back
+
+
+class SquaredError(Relocating):
+    def __init__(self, means: Means) -> None:
+        self.means, self.k = means, means.k
+        # One point's share of the error shrinks with their number, and the last gains take ever longer.
+        self.negligible = min(1e-6, 1e-12 * means.count)
+
+    def moves(self) -> tuple[int, ...]:
+        return LLOYD, TRANSFER, SETTLE, RELOCATE
+
+    def evaluate(self, x: ro.Array) -> float:
+        return self.means.grouping(x)[1]
+
+    def reset(self, x: ro.Array) -> float:
+        grouping, self.error = self.means.grouping(x)
+        self.tables = tuple(grouping)  # a plain tuple, which a checkpoint can hold
+        self.trial: tuple[Grouping, float, bool] | None = None
+        self.settled = False
+        self.forget_tries()
+        return self.error
+
+    def prospects(self) -> tuple[ro.Array, ro.Array]:
+        clusters = self.tables[1]
+        return clusters["use"], clusters["error"]
+
+    def delta(self, x: ro.Array, move: ro.Move) -> float:
+        self.trial = None
+        means, current = self.means, Grouping(*self.tables)
+        if move.kind == LLOYD:
+            trial, error = means.grouping(means.around(current.centers))
+            self.trial = trial, error, False
+            return error - self.error
+        trial, error, share = current.copy(), self.error, self.error / self.k
+        calm, worthwhile = _CALM * share, 0.0
+        if move.kind == RELOCATE:
+            loops.relocate(means.data, means.weights, *trial[:3], move)
+            error, worthwhile = means.measure(trial), _WORTHWHILE * share
+        elif move.kind == TRANSFER:
+            trial.doubt()
+            calm, worthwhile = self.negligible * error / 10, self.negligible * error
+        for _ in range(_SWEEPS):
+            gain = means.sweep(trial)
+            error -= gain
+            if gain <= calm or error - self.error > _HOPE * gain:
+                break
+        error = means.measure(trial)
+        if worthwhile and abs(error - self.error) < worthwhile:
+            return 0.0
+        self.trial = trial, error, gain <= calm or move.kind == SETTLE
+        return error - self.error
+
+    def apply(self, x: ro.Array, move: ro.Move) -> None:
+        if self.trial is not None:
+            (trial, self.error, settled), self.trial = self.trial, None
+            if move.kind == RELOCATE:
+                self.tries[:, [move.i, move.j]] = 0
+            else:
+                trial.clusters["touched"] = 1
+            loops.appraise(self.means.data, self.means.weights, *trial[:3])
+            self.tables, self.settled = tuple(trial), settled
+            x[:] = trial.labels
+
+
+def _search(run: ro.Run) -> str:
+    patience = f"patience={10 * PATIENCE}" if has_own_budget(run) else f"patience={PATIENCE}, restarts=0"
+    polish = "rhc(neighborhood=hartigan, patience=1, restarts=0)"
+    return f"chain(rhc({patience}), {polish}, shares=[9, 1])"
+
+
+def k_means(data: Any, k: Size, weights: Any = None) -> ro.Problem:
+    """Label points so that the sum of squared distances to their cluster's mean is least.
+
+    Args:
+        data: The points, one to a row.
+        k: The number of clusters.
+        weights: A number above 0 for each point.
+    """
+    means = Means(data, k, weights)
+    return ro.Problem(
+        SquaredError(means),
+        ro.Labels(means.count, k),
+        maximize=False,
+        bound=0.0,
+        suggest={"optimizer": _search, "neighborhood": "relocate-center", "crossover": "merge-centers"},
+        sample=lambda count, rng: np.array([means.seeded(rng) for _ in range(count)]),
+        budget=100 + 3 * k,
+        probes=0,
+        draw=lambda x, axes: scatter(axes, means.data, x),
+    )

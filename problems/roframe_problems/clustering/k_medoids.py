@@ -1,0 +1,205 @@
+"""k-medoids. Its own moves are the eager swaps of FasterPAM (Schubert and Rousseeuw, 2021)."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import roframe as ro
+from roframe.distances import GIGABYTES, distance_matrix, require_distinct
+from roframe_problems.clustering.steps import has_own_budget
+from roframe_problems.sizes import Size
+
+U = np.uint32
+
+
+@ro.jit
+def _rank(tables: Any, point: int) -> None:
+    """Find a point's two nearest medoids afresh."""
+    distances, medoids, slots, near, _, _, _, _ = ro.borrow(tables)
+    best = second = math.inf
+    best_slot = second_slot = 0
+    for slot in range(len(medoids)):
+        distance = distances[point, medoids[slot]]
+        if distance < best:
+            best, second, best_slot, second_slot = distance, best, slot, best_slot
+        elif distance < second:
+            second, second_slot = distance, slot
+    near[0, point], near[1, point], slots[0, point], slots[1, point] = best, second, best_slot, second_slot
+
+
+@ro.jit
+def _add_up(tables: Any) -> float:
+    """Work out what the loss of each medoid would cost. Returns the total distance."""
+    _, medoids, slots, near, removal, _, _, cursor = ro.borrow(tables)
+    total = 0.0
+    for slot in range(len(medoids)):
+        removal[slot] = 0.0
+    for point in range(near.shape[1]):
+        total += near[0, point]
+        removal[slots[0, point]] += near[1, point] - near[0, point]
+    cursor[1] = -1
+    return total
+
+
+@ro.jit
+def _price_entry(tables: Any, entering: int) -> None:
+    """Fill `changes` with the delta of exchanging each medoid for this point, all in one pass."""
+    distances, medoids, slots, near, removal, changes, reached, cursor = ro.borrow(tables)
+    row, shared, count = distances[entering], 0.0, 0
+    if len(medoids) == 1:
+        for point in range(len(row)):
+            shared += row[point] - near[0, point]
+        changes[0] = shared
+    else:
+        # Only points that it would serve first or second matter. Listing them needs no branch.
+        for point in range(len(row)):
+            reached[U(count)] = point
+            count += row[point] < near[1, point]
+        for slot in range(len(medoids)):
+            changes[slot] = removal[slot]
+        for index in range(count):
+            member = reached[index]
+            distance, best = row[member], near[0, member]
+            gain = distance - best if distance < best else 0.0
+            shared += gain
+            changes[slots[0, member]] += distance - gain - near[1, member]
+        for slot in range(len(medoids)):
+            change = changes[slot] + shared
+            # A tie must not pass for a gain by rounding, or two medoids would take turns for ever.
+            changes[slot] = change if abs(change) > 1e-12 * abs(shared) else 0.0
+    cursor[1] = entering
+
+
+@ro.jit
+def _exchange(tables: Any, slot: int, entering: int) -> None:
+    distances, medoids, slots, near, _, _, _, _ = ro.borrow(tables)
+    medoids[slot] = entering
+    for point in range(near.shape[1]):
+        if distances[entering, point] < near[1, point] or slots[0, point] == slot or slots[1, point] == slot:
+            _rank(tables, point)
+    _add_up(tables)
+
+
+@ro.kernel
+class Medoids(NamedTuple):
+    distances: ro.Array
+    medoids: ro.Array  # the point in each slot
+    slots: ro.Array  # of each point's nearest and second nearest medoid
+    near: ro.Array  # the distances to those two
+    removal: ro.Array
+    changes: ro.Array
+    reached: ro.Array
+    cursor: ro.Array  # the point proposed last, and the one that `changes` is for
+
+    def moves(self) -> tuple[int, ...]:
+        return (ro.SWAP,)
+
+    def evaluate(self, x: ro.Array) -> float:
+        # Medoids are found again here, since a walk's tables must not change.
+        total, chosen = 0.0, np.nonzero(x)[0]
+        for point in range(len(x)):
+            least = math.inf
+            for medoid in chosen:
+                least = min(least, self.distances[medoid, point])
+            total += least
+        return total
+
+    def reset(self, x: ro.Array) -> float:
+        slot = 0
+        for point in range(len(x)):
+            if x[point]:
+                self.medoids[slot] = point
+                slot += 1
+        for point in range(len(x)):
+            _rank(self, point)
+        self.cursor[0] = self.medoids[0]
+        return _add_up(self)
+
+    def slot_of(self, medoid: int) -> int:
+        slot = 0
+        while self.medoids[slot] != medoid:
+            slot += 1
+        return slot
+
+    def propose(self, x: ro.Array, random: ro.Random) -> ro.Move:
+        if len(self.medoids) == len(x):
+            return ro.Move(ro.NONE, 0, 0, 0, 0.0)
+        # A prime stride visits every point in turn, and not in the order of a sorted file.
+        entering = (self.cursor[0] + 2_147_483_647) % len(x)
+        while x[entering]:
+            entering = (entering + 2_147_483_647) % len(x)
+        self.cursor[0] = entering
+        _price_entry(self, entering)
+        best = 0
+        for slot in range(len(self.medoids)):
+            if self.changes[slot] < self.changes[best]:
+                best = slot
+        return ro.Move(ro.SWAP, self.medoids[best], entering, 0, 0.0)
+
+    def delta(self, x: ro.Array, move: ro.Move) -> float:
+        if x[move.i] == x[move.j]:
+            return 0.0
+        leaving, entering = (move.i, move.j) if x[move.i] else (move.j, move.i)
+        if self.cursor[1] != entering:
+            _price_entry(self, entering)
+        return float(self.changes[self.slot_of(leaving)])
+
+    def apply(self, x: ro.Array, move: ro.Move) -> None:
+        if x[move.i] != x[move.j]:
+            leaving, entering = (move.i, move.j) if x[move.i] else (move.j, move.i)
+            x[leaving], x[entering] = 0, 1
+            _exchange(self, self.slot_of(leaving), entering)
+
+
+def spread_out(distances_from: Callable[[int], ro.Array], n: int, k: int, rng: ro.Rng) -> ro.Array:
+    """A mask of k points, each drawn in proportion to its distance from those before it."""
+    chosen, near = np.zeros(n, np.int8), np.full(n, math.inf)
+    drawn = rng.below(n)
+    for _ in range(k - 1):
+        chosen[drawn] = 1
+        np.minimum(near, distances_from(drawn), out=near)
+        shares = (near if near.any() else 1.0 - chosen).cumsum()
+        drawn = int(shares.searchsorted(rng.random() * shares[-1], "right"))
+    chosen[drawn] = 1
+    return chosen
+
+
+def _search(run: ro.Run) -> str:
+    return f"rhc(patience={run.space.size}{'' if has_own_budget(run) else ', restarts=2'})"
+
+
+def k_medoids(
+    data: Any, k: Size, metric: Any = "euclidean", gigabytes: ro.Positive = GIGABYTES
+) -> ro.Problem:
+    """Choose k of the points so that the sum of distances to the nearest chosen one is least.
+
+    Args:
+        data: The points, one to a row, or a matrix of distances.
+        k: The number of clusters.
+        metric: A name from SciPy's cdist, a function of two points, or precomputed.
+        gigabytes: The most that the distances may take.
+    """
+    distances = distance_matrix(data, metric, gigabytes)
+    require_distinct(distances, k)
+    return medoids_of(distances, k)
+
+
+def medoids_of(distances: ro.Array, k: int) -> ro.Problem:
+    """The problem on distances that are checked already."""
+    n = len(distances)
+    per_point = np.zeros((2, n), U), np.zeros((2, n))
+    scratch = np.zeros(k), np.zeros(k), np.zeros(n + 1, U), np.zeros(2, np.int64)
+    return ro.Problem(
+        Medoids(distances, np.zeros(k, np.int64), *per_point, *scratch),
+        ro.Subset(n, k, k),
+        maximize=False,
+        bound=0.0,
+        suggest={"optimizer": _search},
+        sample=lambda count, rng: np.array(
+            [spread_out(distances.__getitem__, n, k, rng) for _ in range(count)]
+        ),
+        budget=10_000 + 50 * n,
+        probes=0,
+    )

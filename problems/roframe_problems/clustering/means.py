@@ -1,0 +1,116 @@
+"""Points to be grouped around means, and a grouping of them with the tables that make its repair local."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import roframe as ro
+from roframe.distances import as_points, blocks, require_distinct
+from roframe_problems.clustering import means_loops as loops
+
+_CALL = 2**28  # multiplications in one compiled call
+_WORTH_FLOAT32 = 2**23  # numbers from which a float64 copy costs more than compiling for float32
+
+
+class Grouping(NamedTuple):
+    points: ro.Array
+    clusters: ro.Array
+    centers: ro.Array
+    before: ro.Array
+
+    @property
+    def labels(self) -> ro.Array:
+        return self.points["label"]
+
+    def copy(self) -> "Grouping":
+        # As bytes, since numpy copies records one field at a time.
+        twin = Grouping(*(table.view(np.uint8).copy().view(table.dtype) for table in self))
+        twin.clusters["touched"] = 0
+        return twin
+
+    def doubt(self) -> None:
+        """Have the next sweep compare every point with every center."""
+        self.points["due"] = self.points["third"] = -math.inf
+
+
+def _checked_weights(weights: Any, count: int) -> ro.Array:
+    if weights is None:
+        return ro.frozen(np.ones(count))
+    checked = as_points(weights)
+    if checked.shape != (count, 1) or checked.min() <= 0:
+        raise ro.RoframeError(f"weights must be {count} numbers above 0, one for each point.")
+    return checked[:, 0]
+
+
+class Means:
+    def __init__(self, data: Any, k: int, weights: Any = None) -> None:
+        self.data = as_points(data, keep_float32=getattr(data, "size", 0) >= _WORTH_FLOAT32)
+        self.weights, self.k = _checked_weights(weights, len(self.data)), k
+        require_distinct(self.data, k)
+        self.count, self.width = self.data.shape
+        self._blocks = blocks(self.count, k * max(self.width, 8), _CALL)
+        self._usual_weight = float(self.weights.mean())
+        # In many dimensions most of a center's drift is across the line to any one point.
+        self._caution = min(1.0, max(0.4, 2 / math.sqrt(self.width)))
+
+    def seeded(self, rng: ro.Rng) -> ro.Array:
+        """The labels of k-means++ (Arthur and Vassilvitskii, 2007)."""
+        seeds, squares = np.empty((self.k, self.width)), np.full(self.count, math.inf)
+        labels, drawn = np.zeros(self.count, np.int32), rng.below(self.count)
+        for new, luck in enumerate(rng.random(self.k).tolist()):
+            seeds[new] = self.data[drawn]
+            drawn = loops.add_seed(self.data, self.weights, seeds, new, labels, squares, luck)
+        return self._filled(labels, squares)
+
+    def nearest(self, centers: ro.Array) -> tuple[ro.Array, ro.Array]:
+        """The nearest center of each point, and the squared distance to it."""
+        labels, squares = np.empty(self.count, np.int32), np.empty(self.count)
+        columns = centers.T.copy()
+        for rows in self._blocks:
+            loops.assign(self.data[rows], centers, columns, labels[rows], squares[rows])
+        return labels, squares
+
+    def around(self, centers: ro.Array) -> ro.Array:
+        """The labels that these centers give, with no cluster left empty."""
+        return self._filled(*self.nearest(centers))
+
+    def _filled(self, labels: ro.Array, squares: ro.Array) -> ro.Array:
+        """Each empty cluster takes the worst placed point that is not alone."""
+        sizes = np.bincount(labels, minlength=self.k)
+        for empty in np.flatnonzero(sizes == 0):
+            worst = np.where(sizes[labels] > 1, squares, -1).argmax()
+            sizes[labels[worst]] -= 1
+            labels[worst], sizes[empty] = empty, 1
+        return labels
+
+    def grouping(self, labels: ro.Array) -> tuple[Grouping, float]:
+        """The tables of some labels, and their error."""
+        centers = np.full((self.k, self.width), self.data[0], float)
+        points, clusters = np.zeros(self.count, loops.POINT), np.zeros(self.k, loops.CLUSTER)
+        grouping = Grouping(points, clusters, centers, centers.copy())
+        points["label"], clusters["touched"] = labels, 1
+        grouping.doubt()
+        return grouping, self.measure(grouping)
+
+    def measure(self, grouping: Grouping) -> float:
+        return loops.measure(self.data, self.weights, *grouping[:3], np.zeros((self.k, 2, self.width)))
+
+    def sweep(self, grouping: Grouping) -> float:
+        """Move the points that are due, where that gains. Returns about how much it gained."""
+        gain, columns = 0.0, np.empty((self.width, self.k))
+        for rows in self._blocks if self.k > 1 else ():
+            arrays = self.data[rows], self.weights[rows], grouping.points[rows], *grouping[1:], columns
+            gain += loops.transfer(arrays, self._usual_weight, self._caution)  # type: ignore[arg-type]
+        return gain
+
+    def model(self, labels: ro.Array, dtype: Any, *, sort: bool) -> tuple[ro.Array, ro.Array, float]:
+        """The means of some labels, rounded to `dtype`; the labels that they give; and the error."""
+        for _ in range(self.k):
+            centers = self.grouping(labels)[0].centers.astype(dtype).astype(float)
+            centers = centers[np.lexsort(centers.T[::-1])] if sort else centers
+            labels, squares = self.nearest(centers)
+            if np.bincount(labels, minlength=self.k).all():
+                break
+            self._filled(labels, squares)
+        return centers, labels, float(squares @ self.weights)

@@ -1,0 +1,234 @@
+"""The compiled loops of k-means.
+
+Only `measure` and `assign` give values that are reported. The other loops choose which points to move,
+so they may skip a point on an estimate, or add up a distance in any order.
+"""
+
+import math
+
+import numpy as np
+
+import roframe as ro
+
+POINT = np.dtype([("label", np.int32), ("runner_up", np.int32), ("due", float), ("third", float)])
+"""A cluster's clock adds up how far its center has drifted. A point is looked at again when the clocks of
+its cluster and its runner-up add up to `due`. `third` less that sum estimates the distance to any other."""
+
+CLUSTER = np.dtype(
+    [*((name, float) for name in ("weight", "error", "use", "clock")), ("size", int), ("touched", int)]
+)
+
+_WIDE = 16  # columns from which one distance fills the vector units
+U = np.uint32
+
+
+@ro.jit(inline=True, fastmath={"reassoc", "contract"})
+def _square(these: ro.Array, i: int, those: ro.Array, j: int) -> float:
+    total = 0.0
+    for axis in range(these.shape[1]):
+        gap = these[U(i), axis] - those[U(j), axis]
+        total += gap * gap
+    return total
+
+
+@ro.jit(inline=True)
+def _squares(data: ro.Array, i: int, centers: ro.Array, columns: ro.Array, out: ro.Array) -> None:
+    """From a point to every center. `columns` holds the centers transposed."""
+    if data.shape[1] >= _WIDE:
+        for c in range(len(out)):
+            out[c] = _square(data, i, centers, c)
+    else:
+        for c in range(len(out)):
+            out[c] = 0.0
+        for axis in range(data.shape[1]):
+            value = data[i, axis]
+            for c in range(len(out)):
+                out[c] += (value - columns[axis, c]) * (value - columns[axis, c])
+
+
+@ro.jit
+def add_seed(
+    data: ro.Array,
+    weights: ro.Array,
+    seeds: ro.Array,
+    new: int,
+    labels: ro.Array,
+    squares: ro.Array,
+    luck: float,
+) -> int:
+    """Give seed `new` the points nearest to it. Returns a point drawn in proportion to its error."""
+    reach = np.empty(new + 1)
+    for c in range(new + 1):
+        reach[c] = _square(seeds, c, seeds, new) / 4
+    total = 0.0
+    for i in range(len(data)):
+        if squares[i] > reach[U(labels[i])]:
+            square = _square(data, i, seeds, new)
+            if square < squares[i]:
+                labels[i], squares[i] = new, square
+        total += weights[i] * squares[i]
+    total *= luck
+    for i in range(len(data)):
+        total -= weights[i] * squares[i]
+        if total < 0:
+            return i
+    return 0
+
+
+@ro.jit
+def assign(data: ro.Array, centers: ro.Array, columns: ro.Array, labels: ro.Array, squares: ro.Array) -> None:
+    """The nearest center of each point, the first of equals, and the squared distance to it."""
+    row = np.empty(len(centers))
+    for i in range(len(data)):
+        _squares(data, i, centers, columns, row)
+        nearest, least = 0, row[0]
+        for c in range(len(row)):
+            if row[c] < least:
+                nearest, least = c, row[c]
+        total = 0.0
+        for axis in range(data.shape[1]):
+            gap = data[i, axis] - centers[U(nearest), axis]
+            total += gap * gap
+        labels[i], squares[i] = nearest, total
+
+
+@ro.jit
+def measure(
+    data: ro.Array, weights: ro.Array, points: ro.Array, clusters: ro.Array, centers: ro.Array, sums: ro.Array
+) -> float:
+    """Work out the touched clusters from their members, given `sums` of zeros. Returns the whole error."""
+    for cluster in clusters:
+        if cluster["touched"]:
+            cluster["size"], cluster["weight"], cluster["error"] = 0, 0.0, 0.0
+    for i in range(len(data)):
+        c = U(points[i]["label"])
+        if clusters[c]["touched"]:
+            # Sums are taken around the first member, so that coordinates far from 0 lose nothing.
+            if not clusters[c]["size"]:
+                for axis in range(data.shape[1]):
+                    centers[c, axis] = data[i, axis]
+            weight = weights[i]
+            clusters[c]["size"] += 1
+            clusters[c]["weight"] += weight
+            for axis in range(data.shape[1]):
+                gap = data[i, axis] - centers[c, axis]
+                sums[c, 0, axis] += weight * gap
+                sums[c, 1, axis] += weight * gap * gap
+    total = 0.0
+    for j in range(len(clusters)):
+        if clusters[j]["touched"] and clusters[j]["size"]:
+            error = 0.0
+            for axis in range(data.shape[1]):
+                shift = sums[j, 0, axis] / clusters[j]["weight"]
+                centers[j, axis] += shift
+                error += sums[j, 1, axis] - shift * sums[j, 0, axis]
+            clusters[j]["error"] = error if error > 0 else 0.0
+        total += clusters[j]["error"]
+    return total
+
+
+@ro.jit
+def appraise(
+    data: ro.Array, weights: ro.Array, points: ro.Array, clusters: ro.Array, centers: ro.Array
+) -> None:
+    """The use of each touched cluster: what the error would rise by if its members went to their runners-up."""
+    for cluster in clusters:
+        if cluster["touched"]:
+            cluster["use"] = -cluster["error"]
+    for i in range(len(data)):
+        cluster = clusters[U(points[i]["label"])]
+        if cluster["touched"]:
+            cluster["use"] += weights[i] * _square(data, i, centers, points[i]["runner_up"])
+
+
+@ro.jit
+def relocate(
+    data: ro.Array, weights: ro.Array, points: ro.Array, clusters: ro.Array, centers: ro.Array, move: ro.Move
+) -> None:
+    """Dissolve cluster `move.i`, and refill it with the half of `move.j` that faces a drawn member."""
+    removed, split = move.i, move.j
+    pivot, left = 0, move.value * clusters[split]["error"]
+    for i in range(len(data)):
+        if points[i]["label"] == split and left >= 0:
+            pivot, left = i, left - weights[i] * _square(data, i, centers, split)
+    for i in range(len(data)):
+        point = points[i]
+        own, other = point["label"], point["runner_up"]
+        if (own == removed) | (own == split) | (other == removed) | (other == split):
+            point["due"] = point["third"] = -math.inf
+            if own == removed:
+                point["label"] = other
+                clusters[other]["touched"] = 1
+            elif own == split:
+                side = 0.0
+                for axis in range(data.shape[1]):
+                    middle = centers[split, axis]
+                    side += (data[i, axis] - middle) * (data[pivot, axis] - middle)
+                if side > 0:
+                    point["label"] = removed
+    clusters[removed]["touched"] = clusters[split]["touched"] = 1
+
+
+@ro.jit
+def transfer(
+    arrays: tuple[ro.Array, ro.Array, ro.Array, ro.Array, ro.Array, ro.Array, ro.Array],
+    usual_weight: float,
+    caution: float,
+) -> float:
+    """Hartigan's rule over the points that are due: each moves if that lowers the error, counting the
+    shift of both means. Returns the gain. `before` holds the centers as the clocks last saw them.
+    """
+    data, weights, points, clusters, centers, before, columns = ro.borrow(arrays)
+    row, ease, clocks = np.empty(len(centers)), np.empty(len(centers)), np.empty(len(centers))
+    narrow = data.shape[1] < _WIDE
+    for c in range(len(centers)):
+        clusters[c]["clock"] += caution * math.sqrt(_square(centers, c, before, c))
+        clocks[c] = clusters[c]["clock"]
+        ease[c] = clusters[c]["weight"] / (clusters[c]["weight"] + usual_weight)
+        for axis in range(data.shape[1]):
+            before[c, axis] = centers[c, axis]
+        for axis in range(data.shape[1] if narrow else 0):
+            columns[axis, c] = centers[c, axis]
+    gain = 0.0
+    for i in range(len(data)):
+        point = points[i]
+        a, b = U(point["label"]), U(point["runner_up"])
+        time = clocks[a] + clocks[b]
+        if time <= point["due"]:
+            continue
+        weight, home = weights[i], clusters[a]
+        rest = home["weight"] - weight
+        free = home["size"] > 1 and rest > 0
+        stay = math.sqrt(_square(data, i, centers, a) * home["weight"] / rest) if free else 0.0
+        third = point["third"] - time
+        if stay > third:
+            _squares(data, i, centers, columns, row)
+            row[a] = second = third = math.inf
+            for c in range(len(row)):
+                cost = row[c] * ease[c]
+                if cost < third:
+                    third = cost
+                    if cost < second:
+                        b, second, third = U(c), cost, second
+            third, time = math.sqrt(third), clocks[a] + clocks[b]
+            point["runner_up"], point["third"] = b, third + time
+        away = clusters[b]
+        joined = away["weight"] + weight
+        go = math.sqrt(_square(data, i, centers, b) * away["weight"] / joined)
+        if go < stay * (1 - 1e-13):
+            gain += weight * (stay * stay - go * go)
+            push, pull = weight / rest, weight / joined
+            for axis in range(data.shape[1]):
+                centers[a, axis] -= push * (data[i, axis] - centers[a, axis])
+                centers[b, axis] += pull * (data[i, axis] - centers[b, axis])
+            for axis in range(data.shape[1] if narrow else 0):
+                columns[axis, a], columns[axis, b] = centers[a, axis], centers[b, axis]
+            home["weight"], away["weight"] = rest, joined
+            ease[a], ease[b] = rest / (rest + usual_weight), joined / (joined + usual_weight)
+            home["size"] -= 1
+            away["size"] += 1
+            home["touched"] = away["touched"] = 1
+            point["label"], point["runner_up"] = b, a
+            stay, go = go, stay
+        point["due"] = time + (go - stay if go < third else third - stay)
+    return gain

@@ -1,0 +1,65 @@
+"""The crossover of k-means (Fränti, 2000): pool the parents' centers, and merge the closest until k are left."""
+
+import functools
+import math
+
+import numpy as np
+
+import roframe as ro
+from roframe_problems.clustering.k_means import SquaredError
+from roframe_problems.clustering.means import Means
+from roframe_problems.clustering.mixture import Likelihood
+
+_SWEEPS = 5
+
+
+def merged(centers: ro.Array, weights: ro.Array, k: int) -> ro.Array:
+    """k centers, after merging the pair that adds the least error, again and again."""
+    centers, weights = centers.copy(), weights.copy()
+    alive = np.ones(len(centers), bool)
+
+    def costs_of(c: int) -> ro.Array:
+        costs = ((centers - centers[c]) ** 2).sum(axis=1) * weights * weights[c] / (weights + weights[c])
+        costs[~alive] = costs[c] = math.inf
+        return np.asarray(costs)
+
+    costs = np.array([costs_of(c) for c in range(len(centers))])
+    for _ in range(len(centers) - k):
+        kept, gone = divmod(int(costs.argmin()), len(centers))
+        weights[kept] += weights[gone]
+        centers[kept] += (centers[gone] - centers[kept]) * weights[gone] / weights[kept]
+        alive[gone], costs[gone], costs[:, gone] = False, math.inf, math.inf
+        costs[kept] = costs[:, kept] = costs_of(kept)
+    return centers[alive]
+
+
+def _pooled(means: Means, *parents: ro.Array) -> ro.Array:
+    """The labels that the parents' centers give, once merged."""
+    centers = np.concatenate(parents)
+    weights = np.bincount(means.nearest(centers)[0], means.weights, len(centers))
+    # A center that both parents have draws no points the second time, and is merged for nothing.
+    grouping, _ = means.grouping(means.around(merged(centers, weights + 1e-9 * weights.max(), means.k)))
+    for _ in range(_SWEEPS):
+        means.sweep(grouping)
+    return grouping.labels
+
+
+def _labels_from(means: Means, *parents: ro.Array) -> ro.Array:
+    return _pooled(means, *(means.grouping(parent)[0].centers for parent in parents))
+
+
+def _mixture_from(likelihood: Likelihood, *parents: ro.Array) -> ro.Array:
+    centers = (likelihood.family.unpack(parent, likelihood.k).means for parent in parents)
+    return likelihood.from_labels(_pooled(likelihood.means, *centers))
+
+
+def merge_centers(problem: ro.Problem) -> ro.Crossover:
+    """For k-means and mixtures: pool the centers of both parents, and merge the closest until k are left."""
+    landscape = problem.landscape
+    if isinstance(landscape, SquaredError):
+        breed = functools.partial(_labels_from, landscape.means)
+    elif isinstance(landscape, Likelihood):
+        breed = functools.partial(_mixture_from, landscape)
+    else:
+        raise ro.RoframeError(f"merge-centers does not fit {problem.name}: it works on k-means and mixtures.")
+    return lambda mothers, fathers, rng: np.array(list(map(breed, mothers, fathers)))

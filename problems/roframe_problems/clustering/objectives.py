@@ -1,0 +1,67 @@
+"""What a partition is judged by: the user's own function, or its spacing."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+import roframe as ro
+from roframe.distances import spanning_order
+from roframe_problems.clustering.rules import Rules
+
+
+class Objective:
+    def __init__(self, rules: Rules) -> None:
+        self.rules = rules
+
+    def violation(self, x: ro.Array) -> float:
+        return self.rules.violation(x)
+
+    def neighbor(self, x: ro.Array, rng: ro.Rng) -> ro.Array:
+        return self.rules.after(x, self.rules.random_move(x, rng))
+
+
+class Custom(Objective):
+    def __init__(self, rules: Rules, function: Callable[[ro.Array], Any]) -> None:
+        super().__init__(rules)
+        self.function = function
+
+    def evaluate(self, x: ro.Array) -> Any:
+        """The function never sees an empty cluster, on which most indices fail."""
+        return self.function(x) if np.bincount(x, minlength=self.rules.k).all() else math.nan
+
+
+class Spacing(Objective):
+    """The least distance between two points of different clusters.
+
+    That is the shortest edge of the spanning order with different labels on its two sides.
+    """
+
+    def __init__(self, rules: Rules, given: ro.Array, metric: Any) -> None:
+        super().__init__(rules)
+        self.order, self.edges = spanning_order(given, metric)
+
+    def evaluate(self, x: ro.Array) -> float:
+        cut = np.diff(x[self.order]) != 0
+        return float(self.edges[cut].min()) if cut.any() else 0.0
+
+    def neighbor(self, x: ro.Array, rng: ro.Rng) -> ro.Array:
+        """Mostly, close the narrowest gap. Single points would cross a plateau as wide as a cluster."""
+        labels = x[self.order]
+        cuts = np.flatnonzero(np.diff(labels))
+        if not len(cuts) or rng.random() < 0.2:
+            return super().neighbor(x, rng)
+        ends = np.r_[0, cuts + 1, len(x)]
+        narrowest, side = int(self.edges[cuts].argmin()), rng.below(2)
+        run = slice(*ends[narrowest + side :][:2])
+        freed, labels[run] = labels[run.start], labels[cuts[narrowest] + 1 - side]
+        if freed not in labels:
+            # The freed label goes to one side of a wide gap: often the widest.
+            whole = np.flatnonzero(np.diff(labels) == 0)
+            gap = whole[np.argsort(-self.edges[whole])[min(int(rng.pareto(1.0)), len(whole) - 1)]]
+            others = np.flatnonzero(labels[gap:] != labels[gap])
+            labels[gap + 1 : gap + others[0] if len(others) else None] = freed
+        moved = np.empty_like(x)
+        moved[self.order] = labels
+        return moved

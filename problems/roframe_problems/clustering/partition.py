@@ -1,0 +1,157 @@
+"""Any objective over labels, under limits on sizes and pairs that must or must not share a cluster."""
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+import numpy as np
+
+import roframe as ro
+from roframe.distances import GIGABYTES, Ruler, as_input, distance_matrix, require_distinct
+from roframe_problems.clustering.drawing import scatter
+from roframe_problems.clustering.k_medoids import medoids_of, spread_out
+from roframe_problems.clustering.objectives import Custom, Objective, Spacing
+from roframe_problems.clustering.rules import Rules
+from roframe_problems.clustering.silhouette import Silhouette
+from roframe_problems.clustering.steps import has_own_budget
+from roframe_problems.sizes import Size
+
+
+def _sampler(rules: Rules, given: ro.Array | None, metric: Any, *, refined: bool) -> Any:
+    """Starts gather the points around k of them, as the rules allow. `refined` lone starts use medoids."""
+    n, k = len(rules.group), rules.k
+    ruler = None if given is None or metric == "precomputed" else Ruler(metric, given)
+
+    def costs(count: int, rng: ro.Rng) -> ro.Array:
+        if given is None:
+            return rng.random((n, k))
+
+        def distances_from(i: int) -> ro.Array:
+            return np.asarray(given[i] if ruler is None else ruler.between(given[i : i + 1], given)[0])
+
+        if refined and count == 1:
+            climb = f"rhc(patience={n}, restarts=0)"
+            seeds = ro.solve(medoids_of(given, k), climb, seed=rng.below(2**31)).x
+        else:
+            seeds = spread_out(distances_from, n, k, rng)
+        return np.column_stack([distances_from(i) for i in np.flatnonzero(seeds)])
+
+    return lambda count, rng: np.array([rules.assigned(costs(count, rng)) for _ in range(count)])
+
+
+def partition(
+    k: Size,
+    data: Any = None,
+    objective: Literal["silhouette", "spacing"] | Callable[[ro.Array], float] = "silhouette",
+    n: Size | None = None,
+    maximize: bool = True,
+    metric: Any = "euclidean",
+    min_size: Size = 1,
+    max_size: Size | None = None,
+    must_link: Any = None,
+    cannot_link: Any = None,
+    gigabytes: ro.Positive = GIGABYTES,
+) -> ro.Problem:
+    """Label points to suit any objective, with limits on sizes and with pairs to join or to part.
+
+    Args:
+        k: The number of clusters.
+        data: The points, one to a row, or a matrix of distances.
+        objective: silhouette, spacing, or a function of the labels.
+        n: The number of items, for a function that needs no data.
+        maximize: Whether greater values of the objective are better.
+        metric: A name from SciPy's cdist, a function of two points, or precomputed.
+        min_size: The fewest points in a cluster.
+        max_size: The most points in a cluster.
+        must_link: Pairs of rows, counted from 0, that must share a cluster.
+        cannot_link: Pairs of rows that must not.
+        gigabytes: The most that the distances of a silhouette may take.
+    """
+    if not callable(objective):
+        objective = _built_in(objective, k)
+    given = None if data is None else as_input(data, metric)
+    if given is None and (n is None or not callable(objective)):
+        raise ro.RoframeError("partition needs data, or else n and an objective that is a function.")
+    if given is not None and n not in (None, len(given)):
+        raise ro.RoframeError(f"n is {n}, but the data have {len(given)} rows. Leave n out.")
+    size = n or len(given)  # type: ignore[arg-type]
+    rules = Rules(size, k, min_size, max_size, must_link, cannot_link)
+    landscape: Objective
+    if callable(objective):
+        landscape, sample = Custom(rules, objective), _sampler(rules, given, metric, refined=False)
+    else:
+        assert given is not None
+        require_distinct(given, k)
+        if objective == "spacing":
+            landscape, sample = Spacing(rules, given, metric), _sampler(rules, given, metric, refined=False)
+        else:
+            distances = given if metric == "precomputed" else distance_matrix(given, metric, gigabytes)
+            landscape = Silhouette(rules, distances)
+            sample = _sampler(rules, distances, "precomputed", refined=True)
+
+    def search(run: ro.Run) -> str:
+        if callable(objective):
+            return "sa"
+        patience = 500 + (size if objective == "silhouette" else 20 * k)
+        return f"rhc(patience={patience}{'' if has_own_budget(run) else ', restarts=2'})"
+
+    moves = "own" if objective == "silhouette" else "reassign"
+    drawable = given is not None and metric != "precomputed"
+    return ro.Problem(
+        landscape,
+        ro.Labels(size, k),
+        maximize,
+        suggest={
+            "optimizer": search,
+            "neighborhood": moves,
+            "mutation": "reassign",
+            "crossover": "match-labels",
+        },
+        sample=sample,
+        budget=min(5000 + 50 * size, 200_000),
+        probes=0,
+        draw=(lambda x, axes: scatter(axes, given, x)) if drawable else None,  # type: ignore[arg-type]
+    )
+
+
+def _built_in(objective: Any, k: int) -> Any:
+    if (name := str(objective).lower()) not in ("silhouette", "spacing"):
+        raise ro.RoframeError(
+            f"objective must be 'silhouette', 'spacing' or a function of the labels, got {objective!r:.80}."
+        )
+    if k < 2:
+        raise ro.RoframeError(f"The {name} compares clusters, so it needs at least 2, got {k}.")
+    return name
+
+
+def _objective_of(problem: ro.Problem, part: str) -> Objective:
+    if not isinstance(problem.landscape, Objective):
+        raise ro.RoframeError(f"{part} does not fit {problem.name}: it works on partition.")
+    return problem.landscape
+
+
+def reassign(problem: ro.Problem) -> Callable[[ro.Array, ro.Rng], ro.Array]:
+    """For partition: move a point with those linked to it, or exchange two where the sizes are tight."""
+    return _objective_of(problem, "reassign").neighbor
+
+
+def match_labels(problem: ro.Problem) -> ro.Crossover:
+    """For partition: rename the father's clusters after the mother's, then take each group from either."""
+    rules = _objective_of(problem, "match-labels").rules
+    with ro.untimed():
+        from scipy.optimize import linear_sum_assignment
+
+    def breed(mother: ro.Array, father: ro.Array, rng: ro.Rng) -> ro.Array:
+        overlap = np.bincount(father.astype(int) * rules.k + mother, minlength=rules.k**2)
+        father = linear_sum_assignment(overlap.reshape(rules.k, rules.k), maximize=True)[1][father]
+        child = np.where((rng.random(len(rules.sizes)) < 0.5)[rules.group], mother, father)
+        if not rules.violation(child):
+            return child
+        labels = np.arange(rules.k)
+        costs = sum(
+            share * (parent[:, None] != labels) for share, parent in ((1, child), (2, mother), (2, father))
+        )
+        return rules.assigned(costs + rng.random((len(child), rules.k)) / 2)
+
+    return lambda mothers, fathers, rng: np.array(
+        [breed(*pair, rng) for pair in zip(mothers, fathers, strict=True)]
+    )

@@ -1,0 +1,125 @@
+"""The constraints on a partition, and moves that keep to them where they can."""
+
+from typing import Any
+
+import numpy as np
+
+import roframe as ro
+
+SHIFT, EXCHANGE = range(ro.OWN, ro.OWN + 2)
+"""SHIFT gives label `j` to point `i`, and EXCHANGE swaps their labels. Linked points go along."""
+
+
+def _pairs(name: str, given: Any, n: int) -> ro.Array:
+    try:
+        pairs = np.array(list(() if given is None else given))
+    except (TypeError, ValueError):
+        pairs = np.array([None])
+    if not len(pairs):
+        return np.empty((0, 2), int)
+    if pairs.shape[1:] != (2,) or pairs.dtype.kind not in "iu":
+        raise ro.RoframeError(f"{name} must be pairs of row numbers, such as [(0, 5)], got {given!r:.80}.")
+    if pairs.min() < 0 or pairs.max() >= n:
+        wrong = pairs[(pairs < 0) | (pairs >= n)][0]
+        raise ro.RoframeError(f"{name} names row {wrong}, but the rows are 0 to {n - 1}.")
+    return pairs
+
+
+class Rules:
+    """Points that must be linked form a group. Each other point is a group of its own."""
+
+    def __init__(self, n: int, k: int, min_size: int, max_size: int | None, must: Any, cannot: Any) -> None:
+        from scipy.sparse import coo_array
+        from scipy.sparse.csgraph import connected_components
+
+        self.k, self.min_size, self.max_size = k, min_size, max_size or n
+        self.must, self.cannot = _pairs("must_link", must, n), _pairs("cannot_link", cannot, n)
+        links = coo_array((np.ones(len(self.must)), tuple(self.must.T)), shape=(n, n))
+        _, self.group = connected_components(links, directed=False)
+        _, self.leaders, self.sizes = np.unique(self.group, return_index=True, return_counts=True)
+        self._rivals: dict[int, list[int]] = {}
+        for one, other in self.group[self.cannot].tolist():
+            self._rivals.setdefault(one, []).append(other)
+            self._rivals.setdefault(other, []).append(one)
+        self._refuse_the_impossible(n)
+
+    def _refuse_the_impossible(self, n: int) -> None:
+        if not self.k * self.min_size <= n <= self.k * self.max_size:
+            raise ro.RoframeError(
+                f"{self.k} clusters of {self.min_size} to {self.max_size} points cannot hold exactly "
+                f"n_samples={n}. Change their number, min_size or max_size."
+            )
+        for i, j in self.cannot[self.group[self.cannot[:, 0]] == self.group[self.cannot[:, 1]]]:
+            raise ro.RoframeError(f"cannot_link parts rows {i} and {j}, which must be in one cluster.")
+        if self.sizes.max() > self.max_size:
+            raise ro.RoframeError(
+                f"must_link joins {self.sizes.max()} points with row {self.leaders[self.sizes.argmax()]}, "
+                f"and max_size is {self.max_size}."
+            )
+        if len(self.sizes) < self.k:
+            raise ro.RoframeError(
+                f"must_link leaves {len(self.sizes)} groups, too few for {self.k} clusters."
+            )
+
+    def violation(self, x: ro.Array) -> float:
+        """Points missing or in excess in each cluster, and pairs that are wrongly parted or joined."""
+        sizes = np.bincount(x, minlength=self.k).tolist()
+        broken = sum(max(self.min_size - size, size - self.max_size, 0) for size in sizes)
+        if len(self.must):
+            broken += np.count_nonzero(x[self.must[:, 0]] != x[self.must[:, 1]])
+        if len(self.cannot):
+            broken += np.count_nonzero(x[self.cannot[:, 0]] == x[self.cannot[:, 1]])
+        return float(broken)
+
+    def after(self, x: ro.Array, move: ro.Move) -> ro.Array:
+        moved = x.copy()
+        if move.kind == SHIFT:
+            moved[self.group == self.group[move.i]] = move.j
+        elif move.kind == EXCHANGE:
+            moved[self.group == self.group[move.i]] = x[move.j]
+            moved[self.group == self.group[move.j]] = x[move.i]
+        elif move.kind == ro.SET:
+            moved[move.i] = move.j
+        else:
+            moved[move.i], moved[move.j] = x[move.j], x[move.i]
+        return moved
+
+    def random_move(self, x: ro.Array, rng: ro.Rng) -> ro.Move:
+        point = rng.below(len(x))
+        return self.move_to(x, point, (int(x[point]) + 1 + rng.below(self.k - 1)) % self.k, rng)
+
+    def move_to(self, x: ro.Array, point: int, label: int, rng: ro.Rng, unease: Any = None) -> ro.Move:
+        """Shift a point or, now and then and where a size forbids that, exchange it for a member.
+
+        `unease(members)` says how much each would like to take the point's place.
+        """
+        members, moving = np.flatnonzero(x == label), self.sizes[self.group[point]]
+        fits = len(members) + moving <= self.max_size
+        spared = np.count_nonzero(x == x[point]) - moving >= self.min_size
+        if not len(members) or rng.random() < (0.8 if fits and spared else 0.1):
+            return ro.Move(SHIFT, point, label)
+        drawn = members[rng.integers(len(members), size=1 if unease is None else 8)]
+        return ro.Move(EXCHANGE, point, int(drawn[0 if unease is None else unease(drawn).argmax()]))
+
+    def assigned(self, costs: ro.Array) -> ro.Array:
+        """Labels that are cheap by `costs[point, label]`, and keep the rules as far as a greedy pass can."""
+        totals = np.zeros((len(self.sizes), self.k))
+        np.add.at(totals, self.group, costs)
+        if not self.violation(cheapest := totals.argmin(axis=1)[self.group]):
+            return np.asarray(cheapest)
+        # Groups that are hard to place choose first, then those with the most to lose.
+        regret = np.ptp(np.sort(totals, axis=1)[:, :2], axis=1)
+        rivalry = np.bincount(self.group[self.cannot].ravel(), minlength=len(self.sizes))
+        labels, filled = np.full(len(self.sizes), -1), np.zeros(self.k, int)
+        unplaced = len(self.group)
+        for group in np.lexsort((-regret, -rivalry, -self.sizes)).tolist():
+            size = self.sizes[group]
+            unplaced -= size
+            missing = np.maximum(self.min_size - filled, 0)
+            faults = np.maximum(missing.sum() - np.minimum(missing, size) - unplaced, 0)
+            faults += np.maximum(filled + size - self.max_size, 0)
+            for rival in self._rivals.get(group, ()):
+                faults[labels[rival]] += labels[rival] >= 0
+            labels[group] = np.lexsort((totals[group], faults))[0]
+            filled[labels[group]] += size
+        return np.asarray(labels[self.group])

@@ -1,0 +1,129 @@
+"""Agglomerative clustering. Single linkage comes from a spanning tree, and the others from SciPy."""
+
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from scipy.cluster import hierarchy
+from scipy.spatial.distance import squareform
+from sklearn.base import ClusterMixin
+
+from roframe.arrays import Array
+from roframe.distances import (
+    GIGABYTES,
+    Metric,
+    Ruler,
+    as_input,
+    blocks,
+    require_distinct,
+    require_room,
+    spanning_order,
+)
+from roframe.errors import RoframeError
+from roframe.learn.clustering.base import Clusterer, in_order_of_appearance
+from roframe.options import Positive, Range, Share, checked, whole
+
+Linkage = Literal["single", "complete", "average", "ward"]
+
+
+def _single_linkage(given: Array, metric: Metric) -> Array:
+    """Each merge joins two adjacent runs of the spanning order, which are known by their two ends."""
+    order, edges = spanning_order(given, metric)
+    cluster, other_end, merges = order.tolist(), list(range(len(order))), []
+    for left in np.argsort(edges, kind="stable").tolist():
+        first, last = other_end[left], other_end[left + 1]
+        merges.append((*sorted((cluster[left], cluster[left + 1])), edges[left], last - first + 1))
+        other_end[first], other_end[last] = last, first
+        cluster[first] = cluster[last] = len(order) + len(merges) - 1
+    return np.array(merges, float).reshape(-1, 4)
+
+
+def _largest_distance(given: Array, metric: Metric) -> float:
+    if metric == "precomputed":
+        return float(given.max())
+    ruler = Ruler(metric, given)
+    if ruler.metric == "euclidean":
+        # Only points near the rim can be an end of the longest pair.
+        radii = np.linalg.norm(given - given.mean(axis=0), axis=1)
+        known = ruler.between(given[[radii.argmax()]], given).max()
+        given = given[(radii + radii.max()) * (1 + 1e-6) >= known]
+    return float(
+        max(ruler.between(given[rows], given[rows.start :]).max() for rows in blocks(len(given), len(given)))
+    )
+
+
+def cut(merges: Array, k: int) -> Array:
+    """The labels that the first merges of a linkage matrix give, when k clusters are left."""
+    n = len(merges) + 1
+    top = list(range(2 * n - k))
+    for step, (one, other) in reversed(list(enumerate(merges[: n - k, :2].astype(int).tolist()))):
+        top[one] = top[other] = top[n + step]
+    return in_order_of_appearance(np.array(top[:n]))
+
+
+class Agglomerative(ClusterMixin, Clusterer):
+    """Merges the closest two clusters until one of three rules stops it. With no rule given, at 2 clusters.
+
+    Args:
+        n_clusters: Stop at this many.
+        linkage: How far apart two clusters are: `single`, `complete`, `average` or `ward`.
+        metric: A name from SciPy's `cdist`, a function of two rows, or `precomputed`.
+        distance_threshold: Merge only clusters that are closer than this.
+        distance_share: The same, as a share of the largest distance between two rows.
+        gigabytes: The most that the distances may take. Single linkage keeps none.
+
+    Attributes:
+        labels_: The cluster of each row, numbered as the rows first meet them.
+        n_clusters_: How many there are.
+        linkage_matrix_: Every merge, in the form that `scipy.cluster.hierarchy` takes.
+    """
+
+    def __init__(
+        self,
+        n_clusters: int | None = None,
+        linkage: Linkage = "single",
+        metric: Metric = "euclidean",
+        *,
+        distance_threshold: float | None = None,
+        distance_share: float | None = None,
+        gigabytes: float = GIGABYTES,
+    ) -> None:
+        self.n_clusters, self.linkage, self.metric = n_clusters, linkage, metric
+        self.distance_threshold, self.distance_share = distance_threshold, distance_share
+        self.gigabytes = gigabytes
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        given = as_input(self._read(X, fitting=True), self.metric)
+        rules = [
+            name
+            for name in ("n_clusters", "distance_threshold", "distance_share")
+            if getattr(self, name) is not None
+        ]
+        if len(rules) > 1:
+            raise RoframeError(f"Give one rule to stop by, not {' and '.join(rules)}.")
+        if self.distance_threshold is not None:
+            limit = checked("distance_threshold", self.distance_threshold, Annotated[float, Range(0)])
+        elif self.distance_share is not None:
+            limit = checked("distance_share", self.distance_share, Share)
+        else:
+            limit, k = None, 2 if self.n_clusters is None else whole("n_clusters", self.n_clusters, 1)
+            require_distinct(given, k)
+        self.linkage_matrix_ = merges = self._merges(given)
+        if self.distance_share is not None:
+            limit *= _largest_distance(given, self.metric)
+        # Equal rows always merge, since no rule could tell them apart.
+        self.n_clusters_ = (
+            k if limit is None else 1 + int(((merges[:, 2] >= limit) & (merges[:, 2] > 0)).sum())
+        )
+        self.labels_ = cut(merges, self.n_clusters_)
+        return self
+
+    def _merges(self, given: Array) -> Array:
+        linkage = checked("linkage", self.linkage, Linkage)
+        ruler = None if self.metric == "precomputed" else Ruler(self.metric, given)
+        if linkage == "ward" and (ruler is None or ruler.metric != "euclidean"):
+            raise RoframeError(f"Ward's linkage needs points and the euclidean metric, got {self.metric!r}.")
+        if linkage == "single" or len(given) == 1:
+            return _single_linkage(given, self.metric)
+        require_room(len(given), checked("gigabytes", self.gigabytes, Positive), "Use single linkage")
+        pairs = squareform(given, checks=False) if ruler is None else ruler.pairs(given)
+        return np.asarray(hierarchy.linkage(pairs, linkage))

@@ -1,0 +1,78 @@
+"""What the clustering estimators share."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from roframe.arrays import Array
+from roframe.distances import as_points
+from roframe.errors import RoframeError
+from roframe.learn.seeds import seed_from
+from roframe.problems import Problem
+from roframe.result import Result
+from roframe.solving import solve
+
+_MOST_DENSE = 2**29
+
+
+class Clusterer(BaseEstimator):
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        precomputed = getattr(self, "metric", None) == "precomputed"
+        tags.input_tags.pairwise = tags.input_tags.positive_only = precomputed
+        return tags
+
+    def _read(self, X: Any, *, fitting: bool) -> Array:
+        """X as a dense array of finite float32 or float64."""
+        if not fitting:
+            check_is_fitted(self)
+        try:
+            X = validate_data(
+                self,
+                X,
+                reset=fitting,
+                dtype=[np.float64, np.float32],
+                accept_sparse="csr",
+                ensure_all_finite=False,
+            )
+        except ValueError as error:
+            raise RoframeError(str(error)) from None
+        if sparse.issparse(X):
+            if X.shape[0] * X.shape[1] > _MOST_DENSE:
+                raise RoframeError(
+                    f"Sparse data are made dense, up to {_MOST_DENSE:,} numbers, and these have the shape "
+                    f"{X.shape}. Reduce the columns first, for instance with TruncatedSVD."
+                )
+            X = X.toarray()
+        return as_points(X, keep_float32=True)
+
+
+class Searcher(Clusterer):
+    optimizer: Any
+    evaluations: int | None
+    seconds: float | None
+    random_state: Any
+
+    def _search(self, posed: Problem, start: Any = None) -> Result:
+        self.result_ = result = solve(
+            posed,
+            self.optimizer,
+            evaluations=self.evaluations,
+            seconds=self.seconds,
+            seed=seed_from(self.random_state),
+            start=start,
+        )
+        if result.stop_reason == "interrupted":
+            raise KeyboardInterrupt  # or Ctrl-C would end only one fit of a grid search
+        self.n_iter_ = result.evaluations
+        return result
+
+
+def in_order_of_appearance(labels: Array) -> Array:
+    """The same partition, with clusters numbered as the rows first meet them."""
+    _, first, labels = np.unique(labels, return_index=True, return_inverse=True)
+    return np.asarray(first.argsort().argsort()[labels])

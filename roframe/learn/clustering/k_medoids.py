@@ -1,0 +1,72 @@
+"""k-medoids behind scikit-learn's interface."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
+
+from roframe.arrays import Array
+from roframe.catalogue import problem
+from roframe.distances import GIGABYTES, Metric, Ruler
+from roframe.learn.clustering.base import Searcher
+from roframe.options import whole
+
+
+class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Searcher):
+    """Clusters around k of the rows themselves, under any metric.
+
+    Args:
+        metric: A name from SciPy's `cdist`, a function of two rows, or `precomputed`. With that, `fit` takes
+            a square matrix, and other methods take the distances from new rows to those it was fitted on.
+        gigabytes: The most that the distances may take.
+
+    Attributes:
+        medoid_indices_: The chosen rows, in ascending order.
+        cluster_centers_: Their values, or None if the distances were precomputed.
+        labels_: The nearest medoid of each row.
+        inertia_: The sum of distances to those medoids.
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        metric: Metric = "euclidean",
+        *,
+        gigabytes: float = GIGABYTES,
+        optimizer: Any = "auto",
+        evaluations: int | None = None,
+        seconds: float | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.n_clusters, self.metric, self.gigabytes = n_clusters, metric, gigabytes
+        self.optimizer, self.evaluations, self.seconds = optimizer, evaluations, seconds
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        X, k = self._read(X, fitting=True), whole("n_clusters", self.n_clusters, 1)
+        posed = problem("k-medoids", data=X, k=k, metric=self.metric, gigabytes=self.gigabytes)
+        result = self._search(posed)
+        self.medoid_indices_, self.inertia_, self._n_features_out = np.flatnonzero(result.x), result.value, k
+        self.labels_ = posed.landscape.distances[self.medoid_indices_].argmin(axis=0)
+        self.labels_[self.medoid_indices_] = np.arange(k)  # even one at no distance from another
+        self._ruler = None if self.metric == "precomputed" else Ruler(self.metric, X)
+        self.cluster_centers_ = None if self._ruler is None else X[self.medoid_indices_]
+        return self
+
+    def transform(self, X: Any) -> Array:
+        """The distance from each row to each medoid."""
+        return self._distances(X)
+
+    def _distances(self, X: Any) -> Array:
+        X = self._read(X, fitting=False)
+        if self._ruler is None or self.cluster_centers_ is None:
+            return X[:, self.medoid_indices_]
+        return self._ruler.between(X, self.cluster_centers_)
+
+    def predict(self, X: Any) -> Array:
+        """The nearest medoid of each row."""
+        return np.asarray(self._distances(X).argmin(axis=1))
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """The sum of distances to the nearest medoids, negated so that greater is better."""
+        return -float(self._distances(X).min(axis=1).sum())

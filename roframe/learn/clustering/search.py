@@ -1,0 +1,65 @@
+"""Clustering for any objective, under constraints."""
+
+import functools
+from typing import Any, Self
+
+from sklearn.base import ClusterMixin
+
+from roframe.catalogue import problem
+from roframe.distances import GIGABYTES, Metric
+from roframe.errors import RoframeError
+from roframe.learn.clustering.base import Searcher, in_order_of_appearance
+from roframe.options import whole
+
+
+class SearchClustering(ClusterMixin, Searcher):
+    """Searches the labels directly. `fit` raises if it finds none that keep every constraint.
+
+    Args:
+        objective: `silhouette`, `spacing`, or a function `(X, labels)` such as `calinski_harabasz_score`.
+        maximize: Whether greater values of the objective are better.
+        min_size, max_size: Limits on the rows in a cluster.
+        must_link, cannot_link: Pairs of rows, counted from 0, that must or must not share a cluster.
+
+    Attributes:
+        labels_: The cluster of each row.
+        score_: Their objective.
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 2,
+        objective: Any = "silhouette",
+        *,
+        maximize: bool = True,
+        metric: Metric = "euclidean",
+        min_size: int = 1,
+        max_size: int | None = None,
+        must_link: Any = None,
+        cannot_link: Any = None,
+        gigabytes: float = GIGABYTES,
+        optimizer: Any = "auto",
+        evaluations: int | None = None,
+        seconds: float | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.n_clusters, self.objective, self.maximize, self.metric = n_clusters, objective, maximize, metric
+        self.min_size, self.max_size, self.gigabytes = min_size, max_size, gigabytes
+        self.must_link, self.cannot_link = must_link, cannot_link
+        self.optimizer, self.evaluations, self.seconds = optimizer, evaluations, seconds
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        X, k = self._read(X, fitting=True), whole("n_clusters", self.n_clusters, 1)
+        objective = functools.partial(self.objective, X) if callable(self.objective) else self.objective
+        names = "maximize", "metric", "min_size", "max_size", "must_link", "cannot_link", "gigabytes"
+        options = {name: getattr(self, name) for name in names}
+        result = self._search(problem("partition", k=k, data=X, objective=objective, **options))
+        if not result.feasible:
+            fault = f"break the constraints by {result.violation:g}" if result.violation else "have no value"
+            raise RoframeError(
+                f"After {result.evaluations:,} evaluations the best labels still {fault}. Loosen the "
+                "constraints, check the objective, or allow more evaluations; `result_` has those labels."
+            )
+        self.labels_, self.score_ = in_order_of_appearance(result.x), result.value
+        return self
