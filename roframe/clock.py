@@ -28,6 +28,11 @@ def untimed() -> Iterator[None]:
         _stopped.seconds = perf_counter() - began
 
 
+def excuse(seconds: float) -> None:
+    """Leave out seconds that have passed already, such as those of a worker's compilation."""
+    _stopped.seconds += seconds
+
+
 class Pace:
     """Sizes compiled calls to a few milliseconds each, since Ctrl-C and the clock wait for them."""
 

@@ -40,7 +40,7 @@ class Driver:
         self.run, self.stops, self.seed, self.keeper = run, stops, seed, keeper
         self.ledger = Ledger(run, stops.tolerance)
         self.limits = run.evaluator.limits
-        goals: dict[StopReason, float | None] = {"target": stops.target, "optimum": run.problem.optimum}
+        goals: dict[StopReason, float | None] = {"target": stops.target, "optimum": run.problem.bound}
         self._goals = {
             why: score_of(at, 0.0, run.problem.sign) for why, at in goals.items() if at is not None
         }

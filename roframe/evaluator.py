@@ -109,7 +109,7 @@ class Evaluator:
     __saved__ = ()
 
     def __init__(self, problem: Problem, *, workers: int = 1, cache: bool = False) -> None:
-        self.problem, self.workers = problem, workers
+        self.problem, self.workers, self.cache = problem, workers, cache
         self.limits = Limits()
         self.probed: set[str] = set()
         self.used_deltas = False
@@ -124,6 +124,8 @@ class Evaluator:
 
     def price(self, rows: Array, scores: Array, tally: Tally) -> int:
         """Price and count the first of some valid rows: as many as suit one step. Returns how many."""
+        if self.problem.batch and self.problem.batch_size:
+            rows = rows[: self.problem.batch_size * self.workers]
         if self.workers > 1 and self._dear and len(rows) > 1:
             return self._price_outside(rows, scores, tally, self._in_parallel)
         if self.problem.batch:

@@ -17,6 +17,7 @@ from roframe.spaces import Mixed, Space
 SUGGESTIONS = (
     "optimizer",
     "neighborhood",
+    "scan",
     "mutation",
     "kick",
     "selection",
@@ -36,9 +37,14 @@ class Problem:
         constraints: Functions of a candidate, at most 0 where they hold.
         batch: The fitness takes many candidates, one to a row. Constraints still take one.
         compile: numba compiles the fitness and the constraints. Globals they read are frozen.
+        bound: A value that none exceeds, though perhaps none reaches. Reaching it proves the optimum.
+        batch_size: The most rows for one call of a batch fitness. By default a whole generation.
+        wider: A space around `space` on which the fitness is defined too. An optimizer that builds a
+            candidate piece by piece may price its rows. They count, and never become the result.
         cache: A run remembers values and does not call the fitness twice for one candidate.
         suggest: Default parts by role, such as `{"optimizer": "sa", "crossover": "uniform"}`.
-            The optimizer may be a function of the run that returns one.
+            The optimizer may be a function of the run that returns one. Neighborhoods have the roles
+            "neighborhood", "scan" (for steepest ascent and tabu search), "mutation" and "kick".
         sample: `sample(count, rng)` gives rows to start from, in place of uniform ones.
         budget: Evaluations to spend when a run is given no limit.
         probes: Moves whose delta is checked against a full evaluation before a walk starts.
@@ -55,6 +61,9 @@ class Problem:
         batch: bool = False,
         compile: bool = False,
         *,
+        bound: float | None = None,
+        batch_size: int | None = None,
+        wider: Space | None = None,
         cache: bool = False,
         suggest: Mapping[str, Any] | None = None,
         sample: Callable[[int, Rng], Array] | None = None,
@@ -65,8 +74,11 @@ class Problem:
         self.fitness, self.space = fitness, space
         self.maximize: bool = checked("maximize", maximize, bool)
         self.optimum: float | None = checked("optimum", optimum, float | None)
+        self._bound: float | None = checked("bound", bound, float | None)
         self.constraints = (constraints,) if callable(constraints) else tuple(constraints)
         self.batch, self.cache = batch, cache
+        self.batch_size: int | None = checked("batch_size", batch_size, Count | None)
+        self.wider = wider
         self.suggest = dict(suggest or {})
         self.sampler, self.draw = sample, draw
         self.budget: int | None = checked("budget", budget, Count | None)
@@ -116,6 +128,11 @@ class Problem:
     @property
     def sign(self) -> float:
         return 1.0 if self.maximize else -1.0
+
+    @property
+    def bound(self) -> float | None:
+        """The value at which a run has nothing left to find."""
+        return self._bound if self.optimum is None else self.optimum
 
     @property
     def compiled(self) -> bool:

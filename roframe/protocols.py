@@ -22,6 +22,7 @@ class Landscape(Protocol):
 
     - `reset(x) -> value` builds the tables that `delta` reads. Each walk has its own copy of them.
     - `apply(x, move)` makes the move on `x` and updates the tables. It always follows `delta` of that move.
+    - `rewind(x, earlier)` takes `x` and the tables back to a row that the walk has left, faster than `reset`.
     - `propose(x, random) -> Move` makes the landscape its own default neighborhood.
     - `violation(x)` is 0 where feasible, and `violation_delta(x, move)` is its change.
     """
@@ -42,6 +43,7 @@ class Neighborhood(Protocol):
     - `settle(move, accepted)` hears what became of a proposal, to adapt a step size.
     - `grid(landscape, x) -> (rows, columns)` and `move_at(landscape, x, row, column, random)` list
       every move, for steepest ascent and tabu search.
+    - `sample(count, rng) -> rows`, in Python, gives better starts than random ones.
     - `guided() -> True` says that it reads the landscape's tables.
     """
 
@@ -52,7 +54,11 @@ class Neighborhood(Protocol):
 
 
 class Acceptance(Protocol):
-    """A kernel that rules on each proposal of `Walk.advance`. A walk's new record is taken unasked."""
+    """A kernel that rules on each proposal of `Walk.advance`. A walk's new record is taken unasked.
+
+    With `weighs(current, proposed, gain, step, random)` in place of `accepts` it also hears the gain
+    in value, which infeasible scores hide.
+    """
 
     def accepts(self, current: float, proposed: float, step: int, random: Random) -> bool: ...
 
@@ -73,6 +79,8 @@ class Selection(Protocol):
 
 
 class Crossover(Protocol):
+    """It may have `sample(count, rng) -> rows`, which gives a better first generation than a random one."""
+
     def __call__(self, mothers: Array, fathers: Array, rng: Rng, /) -> Array:
         """One child for each pair of rows. The parents stay as they are."""
 
@@ -91,6 +99,8 @@ class Generational(Protocol):
     - `restart()` starts afresh from `run.starts`. Without it the factory is called again.
     - `receive(population)` takes in migrants.
     - `report() -> dict` adds to `Result.details`.
+
+    An attribute `aside` is true while the rows last asked for are from `problem.wider`.
     """
 
     def ask(self) -> Array:
@@ -108,5 +118,7 @@ class Stepwise(Protocol):
 
 
 class Refiner(Protocol):
+    """It may have `restart()`, which is called when its run begins again."""
+
     def refine(self, rows: Array, scores: Array, done: int, /) -> int:
         """Go on pricing a generation from row `done`, improving rows in place. Returns the rows done."""

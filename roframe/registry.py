@@ -81,6 +81,7 @@ class _Plugin(NamedTuple):
     source: object
     entries: list[Entry]
     replaces: bool
+    installed: bool = False
 
 
 class Registry:
@@ -94,7 +95,7 @@ class Registry:
             try:
                 plugin = point.load()
                 # Clashes among installed plugins are kept, and raised when the name is asked for.
-                self._add(_Plugin(plugin, entries_of(plugin, point.name), replaces=False))
+                self._add(_Plugin(plugin, entries_of(plugin, point.name), replaces=False, installed=True))
             except (Exception, SystemExit) as error:
                 package = point.dist.name if point.dist else point.module
                 self.failures.append(Failure(point.name, package, f"{type(error).__name__}: {error}"))
@@ -109,7 +110,9 @@ class Registry:
         self._add(_Plugin(plugin, entries, replace))
 
     def unregister(self, plugin: object) -> None:
-        kept = [known for known in self._plugins if known.source is not plugin]
+        self._keep_only([known for known in self._plugins if known.source is not plugin])
+
+    def _keep_only(self, kept: list[_Plugin]) -> None:
         self._entries, self._plugins = {}, []
         for known in kept:
             self._add(known)
@@ -119,6 +122,16 @@ class Registry:
         for entry in plugin.entries:
             rivals = [] if plugin.replaces else self._entries.get(_key(entry), [])
             self._entries[_key(entry)] = [*rivals, entry]
+
+    def added(self) -> list[Entry]:
+        """The parts registered at run time, which a new process lacks."""
+        return [entry for plugin in self._plugins if not plugin.installed for entry in plugin.entries]
+
+    def adopt(self, entries: list[Entry]) -> None:
+        """In a worker, take over what `added` gave in its parent, in place of what an earlier one gave."""
+        if entries != self.added():
+            self._keep_only([known for known in self._plugins if known.installed])
+            self._add(_Plugin(entries, entries, replaces=True))
 
     def entries(self, kind: str | None = None) -> list[Entry]:
         found = (entry for rivals in self._entries.values() for entry in rivals)

@@ -54,6 +54,10 @@ class _ToldProblem(Problem):
         super().__init__(exchange, space, maximize, batch=True)
         self.name = "ask and tell"
 
+    @property
+    def constrained(self) -> bool:
+        return True  # any tell may bring a violation
+
     def measure_many(self, rows: Array) -> list[tuple[float, float]]:
         return self.fitness(rows)  # type: ignore[no-any-return]
 

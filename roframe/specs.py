@@ -88,7 +88,7 @@ def resolve(wanted: PartOf | str, given: Any, /, *args: Any, **options: Any) -> 
             return given
         name, factory = given.name, given.factory
         args, options = (*given.args, *args), {**given.options, **options}
-    elif _is_factory(wanted, given):
+    elif _is_factory(wanted, given) or (callable(given) and (args or options)):
         name, factory = unparse(given), given
     elif kind in ("optimizer", "problem") or isinstance(given, int | float | list | dict | None):
         raise RoframeError(f"Expected the name of {'an' if kind[0] == 'o' else 'a'} {kind}, got {given!r}.")

@@ -23,3 +23,8 @@ def roframe_neighborhood() -> ro.Factories:
 @ro.hookimpl
 def roframe_crossover() -> ro.Factories:
     return _gathered("CROSSOVERS")
+
+
+@ro.hookimpl
+def roframe_optimizer() -> ro.Factories:
+    return _gathered("OPTIMIZERS")

@@ -9,9 +9,21 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from roframe.arrays import Array, frozen
+from roframe.compiled.marks import jit
 from roframe.errors import RoframeError
 
 MAX_SIZE = 10_000_000
+
+
+@jit
+def _first_row_outside(rows: Array, low: Array, high: Array) -> int:
+    for row in range(len(rows)):
+        inside = True
+        for i in range(len(low)):
+            inside &= (rows[row, i] >= low[i]) & (rows[row, i] <= high[i])
+        if not inside:
+            return row
+    return -1
 
 
 class Space(ABC):
@@ -30,16 +42,16 @@ class Space(ABC):
         self.wide: np.dtype[Any] = np.dtype(np.float64 if self.dtype.kind == "f" else np.int64)
         self.low = frozen(np.broadcast_to(low, size), dtype)
         self.high = frozen(np.broadcast_to(high, size), dtype)
-        self._common_range = self.low.max().item(), self.high.min().item()
+        # numpy draws far faster between two numbers than between two arrays.
+        alike = np.ndim(low) == np.ndim(high) == 0 or not (np.ptp(self.low) or np.ptp(self.high))
+        self._drawn_between = (self.low[0], self.high[0]) if alike else (self.low, self.high)
 
     @abstractmethod
     def __repr__(self) -> str: ...
 
     def sample(self, count: int, rng: np.random.Generator) -> Array:
         """`count` random rows."""
-        low, high = self._common_range
-        if (low, high) != (self.low.min(), self.high.max()):
-            low, high = self.low, self.high
+        low, high = self._drawn_between
         return rng.integers(low, high, (count, self.size), self.dtype, endpoint=True)
 
     def count(self) -> float:
@@ -86,12 +98,14 @@ class Space(ABC):
         """Why some row lies outside the space, or None."""
         if rows.dtype.kind not in "biuf":
             return "it holds something other than numbers"
-        low, high = self._common_range
-        if not (rows.min() >= low and rows.max() <= high):
-            outside = ~((rows >= self.low) & (rows <= self.high))
-            if outside.any():
-                row, i = np.argwhere(outside)[0]
-                return f"position {i} holds {rows[row, i]}, outside {self.low[i]} to {self.high[i]}"
+        if rows.dtype == self.dtype:
+            row = _first_row_outside(np.ascontiguousarray(rows), self.low, self.high)
+        else:
+            bounds = frozen(self.low, float), frozen(self.high, float)
+            row = _first_row_outside(rows.astype(float, order="C"), *bounds)
+        if row >= 0:
+            i = np.argmin((rows[row] >= self.low) & (rows[row] <= self.high))
+            return f"position {i} holds {rows[row, i]}, outside {self.low[i]} to {self.high[i]}"
         if rows.dtype.kind == "f" and self.dtype.kind != "f" and (rows % 1).any():
             return "it holds a number that is not whole"
         return None

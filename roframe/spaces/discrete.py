@@ -22,6 +22,11 @@ class Bits(Space):
     def __repr__(self) -> str:
         return f"Bits({self.size})"
 
+    def sample(self, count: int, rng: np.random.Generator) -> Array:
+        words = rng.bit_generator.random_raw(count * self.size // 64 + 1)
+        bits = np.unpackbits(words.view(np.uint8), count=count * self.size)
+        return bits.view(self.dtype).reshape(count, self.size)
+
 
 class Labels(Space):
     """n unordered values. The fitness receives an int64 array of 0 to k - 1."""

@@ -6,15 +6,21 @@ import numpy as np
 
 import roframe as ro
 
-_GROW, _SHRINK = 1.3, 1.3**-0.6  # balanced when three moves in eight are taken
+_GROW, _SHRINK = 1.4, 1.4**-0.4  # balanced when two moves in seven are taken
 _SMALLEST, _LARGEST = 1e-15, 0.5
-_SCALES = ro.frozen(np.geomspace(_LARGEST, 1e-4, 16))
-_DRAWS = 5 * len(_SCALES)  # so one step in five has a scale drawn from the table
+_DRAWS, _OTHERS = 64, 12  # so many draws in so many try a scale other than the position's own
+
+# By draw: the other scale, and the weight of the own. By draw and outcome: how the own step changes.
+# One that had shrunk at the last optimum recovers at once when a larger one is taken.
+_SCALES = ro.frozen(np.r_[np.geomspace(_LARGEST, 1e-4, _OTHERS), np.zeros(_DRAWS - _OTHERS)])
+_OWN = ro.frozen(_SCALES == 0, float)
+_FACTORS = ro.frozen(np.where(_OWN[:, None], [_SHRINK, _GROW], 1.0).ravel())
+_FLOORS = ro.frozen(np.maximum(_SCALES[:, None] * [0, 0.1], _SMALLEST).ravel())
 
 
 @ro.kernel
 class Gaussian(NamedTuple):
-    """A move's `k` names its scale in the table, or is beyond the table for the position's own."""
+    """A move's `k` is the draw that chose its scale."""
 
     low: ro.Array
     high: ro.Array
@@ -25,25 +31,22 @@ class Gaussian(NamedTuple):
         return (ro.SET_REAL,)
 
     def propose(self, landscape: Any, x: ro.Array, random: ro.Random) -> ro.Move:
-        return self.step_at(x, random.below(len(x)), random)
+        both = random.below(len(x) * _DRAWS)
+        return self.step_at(x, both >> 6, both & 63, random)
 
-    def step_at(self, x: ro.Array, position: int, random: ro.Random) -> ro.Move:
-        i = np.uint64(position)
-        draw = random.below(_DRAWS) if self.adapts else _DRAWS
-        own, drawn = self.steps[i], _SCALES[draw & 15]
+    def step_at(self, x: ro.Array, position: int, draw: int, random: ro.Random) -> ro.Move:
+        """`draw` is a random number below 64."""
+        i, draw = np.uint64(position), draw if self.adapts else _DRAWS - 1
+        scale = _SCALES[np.uint64(draw)] + _OWN[np.uint64(draw)] * self.steps[i]
         low, high = self.low[i], self.high[i]
-        moved = x[i] + (drawn if draw < len(_SCALES) else own) * (high - low) * random.normal()
+        moved = x[i] + scale * (high - low) * random.normal()
         return ro.Move(ro.SET_REAL, position, 0, draw, min(max(moved, low), high))
 
     def settle(self, move: ro.Move, accepted: bool) -> None:
         i = np.uint64(move.i)
-        if move.k >= len(_SCALES):
-            if self.adapts:
-                self.steps[i] = min(
-                    max(self.steps[i] * (_GROW if accepted else _SHRINK), _SMALLEST), _LARGEST
-                )
-        elif accepted:  # a step that had shrunk at the last optimum recovers at once
-            self.steps[i] = max(self.steps[i], _SCALES[move.k] / 10)
+        if self.adapts:  # by table, since no branch here can be predicted
+            outcome = np.uint64(2 * move.k + accepted)
+            self.steps[i] = min(max(self.steps[i] * _FACTORS[outcome], _FLOORS[outcome]), _LARGEST)
 
 
 def gaussian_over(space: ro.Space, step: float | None = None) -> Gaussian:

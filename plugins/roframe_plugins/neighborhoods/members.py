@@ -34,7 +34,7 @@ class Members(NamedTuple):
         i, kind, start, end = row[0], row[1], row[2], row[3]
         low, high = int(self.gaussian.low[i]), int(self.gaussian.high[i])
         if kind == _REALS:
-            return self.gaussian.step_at(x, i, random)
+            return self.gaussian.step_at(x, i, random.below(64), random)
         if kind == _INTEGERS:
             return random_jump(i, int(x[i]), low, high, high - low, random)
         if kind == _PERMUTATION:

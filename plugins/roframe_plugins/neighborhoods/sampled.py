@@ -43,9 +43,9 @@ def sampled(
 
 def listable(run: ro.Run, neighborhood: Any) -> ro.Spec:
     """The given or default neighborhood if it lists its moves, or else samples of it."""
-    spec = run.choose("neighborhood", neighborhood)
+    spec = run.choose("neighborhood", neighborhood, role="scan" if "scan" in run.problem.suggest else None)
     listed = ro.lists_moves(ro.as_kernel(spec.build(run.problem), run.space))
-    return spec if listed else ro.part("neighborhood", sampled, spec)
+    return spec if listed else ro.part("neighborhood", "sampled", spec)
 
 
 def neighborhood_size(walk: ro.Walk) -> int:

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 import roframe as ro
-from roframe_plugins.optimizers.metropolis import STAGES, greedy_metropolis
+from roframe_plugins.optimizers.metropolis import SAMPLES, STAGES, greedy_metropolis
 from roframe_plugins.optimizers.schedules import ScheduleOption, temperatures_at
 from roframe_plugins.optimizers.temperatures import Cooling, fit_cooling
 
-_TIMED_STAGES = 400  # under a time limit the clock is read about this often in a cycle
+_TIMED_STAGES = 400  # under a time limit the clock is read about this often
 
 
 class Annealing:
@@ -61,10 +61,15 @@ class Annealing:
         self.sampling = not self.schedule and not (
             self.hot and self.cold and not self.run.problem.constrained
         )
-        self.rule = greedy_metropolis()
-        self.next_step = 0
+        self.rule = greedy_metropolis(self.run.problem.constrained)
+        self.next_step = self.steps_before = 0
         if not self.sampling and not self.schedule:
             self._start_cooling()
+
+    @property
+    def steps(self) -> int:
+        """Moves priced in this cycle. The walk counts only those since the last migrant came."""
+        return self.steps_before + self.walk.steps
 
     def advance(self) -> None:
         if self.schedule:
@@ -81,11 +86,11 @@ class Annealing:
             self._begin_cycle()
 
     def _follow_schedule(self) -> bool:
-        steps = self.walk.steps
+        steps = self.steps
         if steps == self.next_step:
             count = min(STAGES, max(steps, 16), self.run.remaining.evaluations)
             self.rule.temperatures[:count] = temperatures_at(self.schedule, steps, count)
-            self.rule, self.next_step = self.rule._replace(first_step=steps), steps + count
+            self.rule, self.next_step = self.rule._replace(first_step=self.walk.steps), steps + count
         return self.walk.advance(self.rule, self.next_step - steps)
 
     def _time_spent(self) -> float:
@@ -106,39 +111,43 @@ class Annealing:
         timed = self.run.budget.evaluations == ro.UNLIMITED and steps and not math.isinf(self.seconds)
         expected = min(self.length, steps / max(self._time_spent(), 1e-9)) if timed else self.length
         # Early losses were met on the way down from a random start, so only the later half counts.
-        recent = (
-            self.rule.losses[steps // 2 : steps + 1] if steps < len(self.rule.losses) else self.rule.losses
-        )
+        recent = slice(steps // 2, steps + 1) if steps < SAMPLES else slice(None)
         fitted = fit_cooling(
-            recent,
+            self.rule.losses[recent],
+            self.rule.breaches[recent],
             self.walk.score,
             moves_per_position=expected / space.size,
             continuous=ro.SET_REAL in self.walk.neighborhood.kinds(),
         )
         hot = self.hot or max(fitted.hot, self.cold or 0.0)
-        self.cooling = Cooling(hot, self.cold or min(fitted.cold or hot / 100, hot), fitted.per_violation)
+        self.cooling = fitted._replace(hot=hot, cold=self.cold or min(fitted.cold or hot / 100, hot))
         span = max(self.length - steps, 1)
         shift = ((span - 1) // STAGES).bit_length()
         stages = np.arange(((span - 1) >> shift) + 1)
         self.rule.temperatures[: len(stages)] = self.cooling.at(stages * 2.0**shift / span)
-        self.rule = self.rule._replace(
-            first_step=steps, shift=shift, sampling=0, per_violation=fitted.per_violation
-        )
+        self.rule.penalty[0] = fitted.penalty
+        growth = math.exp(fitted.penalty_range / max(expected, 100))
+        self.rule = self.rule._replace(first_step=steps, shift=shift, sampling=0, penalty_growth=growth)
         self.sampling = False
 
     def _steps_between_readings(self) -> int:
         if math.isinf(self.seconds):
             return ro.UNLIMITED
-        spent = (self.run.seconds - self.began) / max(self.seconds, 1e-9)
-        return 1 + int(self.walk.steps / max(spent * _TIMED_STAGES, 0.25))
+        stages = (self.run.seconds - self.began) / self.run.budget.seconds * _TIMED_STAGES
+        return 1 + int(self.steps / max(stages, 0.05))
 
     def _cool(self) -> bool:
-        steps, rule = self.walk.steps, self.rule
+        steps, rule, first = self.steps, self.rule, self.rule.first_step + self.steps_before
         progress = self._time_spent()
-        if progress > max(steps - rule.first_step, 0) / max(self.length - rule.first_step, 1):
+        if progress > (steps - first) / max(self.length - first, 1):
             # The clock is ahead of the count: hold its temperature for a stretch.
-            rule = rule._replace(
-                temperatures=self.cooling.at(np.array([progress])), first_step=steps, shift=62
-            )
+            rule = rule._replace(temperatures=self.cooling.at(np.array([progress])), shift=62)
         ended = self.walk.advance(rule, min(self.length - steps, self._steps_between_readings()))
-        return ended or self.walk.steps >= self.length
+        return ended or self.steps >= self.length or self._time_spent() >= 1
+
+    def receive(self, migrants: ro.Population) -> None:
+        """Go on from a better migrant, at the present temperature."""
+        if migrants.scores[0] > self.walk.record and not self.sampling:
+            self.steps_before += self.walk.steps
+            self.rule = self.rule._replace(first_step=self.rule.first_step - self.walk.steps)
+            self.walk.start(migrants.rows[0], migrants.scores[0])

@@ -1,13 +1,70 @@
-"""The default optimizer."""
+"""The default optimizer: a policy over the space, its size, the budget and whether there is a delta.
 
+It never looks at how the fitness was given or at the workers, so those cannot change a result.
+"""
+
+import math
 from typing import Any
 
 import roframe as ro
+from roframe_plugins.mixed_spaces import leaves
+
+_MOST_TO_ENUMERATE = 100_000
+_LARGEST_TO_MODEL = 300  # positions; beyond, learning their structure costs more than it gains
+_LARGEST_FOR_CMA = 100
 
 
 def auto(run: ro.Run) -> Any:
     """The optimizer that the problem suggests, or else a sound one for its space and budget."""
-    suggested = run.problem.suggest.get("optimizer", "sa")
+    suggested = run.problem.suggest.get("optimizer", _policy)
     chosen = ro.optimizer(suggested(run) if callable(suggested) else suggested)
     run.label = chosen.text
     return chosen.build(run)
+
+
+def _policy(run: ro.Run) -> str:
+    space, (evaluations, seconds) = run.space, run.remaining
+    if (
+        math.isinf(seconds)
+        and space.count() <= min(evaluations, _MOST_TO_ENUMERATE)
+        and evaluations < ro.UNLIMITED
+    ):
+        return "exhaustive"
+    if all(isinstance(member, ro.Reals) for _, member in leaves(space)):
+        return _for_reals(run)
+    if isinstance(space, ro.Mixed | ro.Integers):
+        # A walk that begins at the best of some samples wastes less of a small budget.
+        return "chain(random, rhc, shares=[1, 3])" if evaluations < 200 * space.size else "sa"
+    if evaluations < 20 * space.size:
+        return "rhc"
+    if isinstance(space, ro.Bits | ro.Labels) and space.size <= _LARGEST_TO_MODEL:
+        return _for_strings(run)
+    return "sa"
+
+
+def _shared(evaluations: int, wanted: int, most: float) -> int:
+    """The percentage of the budget for a stage that wants so many evaluations. Of time it gets a fifth."""
+    return 20 if evaluations == ro.UNLIMITED else max(1, round(100 * min(wanted / evaluations, most)))
+
+
+def _for_reals(run: ro.Run) -> str:
+    """CMA-ES follows a valley in the fewest evaluations. Annealing and DE get out of dips."""
+    size, evaluations = run.space.size, run.remaining.evaluations
+    if size > _LARGEST_FOR_CMA:
+        return "sa"
+    if evaluations < 100 * size:
+        return "cma"
+    share = _shared(evaluations, 150 * size * size + 500, 0.75)
+    return f"chain(cma, sa, de, shares=[{2 * share}, {100 - share}, {100 - share}])"
+
+
+def _for_strings(run: ro.Run) -> str:
+    """Annealing suits most problems. Linkage learning and crossover solve some that no walk does."""
+    size, evaluations = run.space.size, run.remaining.evaluations
+    if evaluations < 500 * size or not isinstance(run.space, ro.Bits):
+        return "sa"
+    if not run.problem.delta_kinds:
+        return "portfolio(linkage, sa, ga)"
+    # They price in full, so beside a delta they get what they need and the walk the rest.
+    share = _shared(evaluations, 15_000 * size, 0.8)
+    return f"chain(portfolio(linkage, ga), sa, shares=[{share}, {100 - share}])"

@@ -32,19 +32,23 @@ class CovarianceAdaptation:
         self.restart()
 
     def restart(self) -> None:
-        starts = self.run.starts.rows
-        self._begin(starts[0] if len(starts) else self.run.sample(1)[0], self.first_population)
+        self.centers = self.run.starts.rows
+        self._begin(self.first_population)
 
-    def _begin(self, row: ro.Array, population: int | None) -> None:
+    def _begin(self, population: int | None) -> None:
         with ro.untimed():
             import cmaes
 
-        box = self.box
-        mean = (row - box.low) / np.where(box.high > box.low, box.high - box.low, 1)
+        box, row = self.box, (self.centers if len(self.centers) else self.run.sample(1))[0]
+        self.centers = self.centers[:0]
+        widths = np.where(box.high > box.low, box.high - box.low, 1)
+        mean, sigma = (row - box.low) / widths, self.sigma
+        if self.run.problem.sampler is not None:  # its own samples tell the scale better than its bounds
+            sigma *= min(float(np.median(self.run.sample(8).std(axis=0) / widths)) * 12**0.5, 1.0) or 1.0
         strategy = cmaes.CMA if len(row) <= _FULL_COVARIANCE_UP_TO else cmaes.SepCMA
         seed = int(self.run.rng.integers(2**32))
         self.strategy = strategy(
-            np.resize(mean, max(len(row), 2)), self.sigma, seed=seed, population_size=population
+            np.resize(mean, max(len(row), 2)), sigma, seed=seed, population_size=population
         )
         self.stall = Stall(100 + 10 * len(row))
 
@@ -64,4 +68,9 @@ class CovarianceAdaptation:
             if self.run.single:
                 self.run.finish()
             population = self.strategy.population_size
-            self._begin(self.run.sample(1)[0], max(population, min(2 * population, _LARGEST_POPULATION)))
+            self._begin(max(population, min(2 * population, _LARGEST_POPULATION)))
+
+    def receive(self, migrants: ro.Population) -> None:
+        """A better migrant becomes the center of the next restart."""
+        if migrants.scores[0] > self.run.score:
+            self.centers = migrants.rows[:1].copy()

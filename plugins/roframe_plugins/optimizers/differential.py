@@ -10,7 +10,7 @@ import numpy as np
 
 import roframe as ro
 from roframe_plugins.optimizers.box import Box
-from roframe_plugins.optimizers.populations import Stall, first_rows, fitting_size
+from roframe_plugins.optimizers.populations import Stall, first_rows, fitting_size, is_ample
 
 _WEIGHT, _CROSSING, _GREEDY = range(3)
 _RENEWAL = 0.1  # the chance that a trial draws each trait anew
@@ -65,8 +65,8 @@ def _keep_better(
     trials: ro.Array,
     trial_scores: ro.Array,
     trial_traits: ro.Array,
-) -> bool:
-    """Returns whether the scores have come together to within rounding."""
+) -> tuple[float, float]:
+    """Returns the worst and the best score that remain."""
     points, scores, traits = members
     worst, best = np.inf, -np.inf
     for i in range(len(points)):
@@ -75,19 +75,19 @@ def _keep_better(
             ro.copy_into(points[i], trials[i])
             ro.copy_into(traits[i], trial_traits[i])
         worst, best = min(worst, scores[i]), max(best, scores[i])
-    return bool(best - worst <= 1e-13 * abs(best))
+    return worst, best
 
 
 class DifferentialEvolution:
     """Differential evolution whose weight, crossing rate and greed adapt. For reals and integers.
 
     Args:
-        population: Its members. By default 20 and 2 for each position, up to 100.
+        population: Its members. By default 20 and 2 for each position, up to 100; 200 on a large budget.
     """
 
     def __init__(self, run: ro.Run, *, population: Annotated[int, ro.Range(4)] | None = None) -> None:
         self.run, self.box = run, Box(run, "de")
-        self.size = fitting_size(run, population, min(20 + 2 * run.space.size, 100))
+        self.size = fitting_size(run, population, 200 if is_ample(run) else min(20 + 2 * run.space.size, 100))
         self.restart()
 
     def restart(self) -> None:
@@ -111,8 +111,8 @@ class DifferentialEvolution:
             self.points, self.scores = np.vstack([self.points, rows]), np.append(self.scores, scores)
             return
         members = self.points, self.scores, self.traits
-        level = _keep_better(members, rows.astype(float, copy=False), scores, self.trial_traits)
-        if self.stall.after(self.scores) or level:
+        worst, best = _keep_better(members, rows.astype(float, copy=False), scores, self.trial_traits)
+        if self.stall.after(best) or best - worst <= 1e-13 * abs(best):
             if self.run.single:
                 self.run.finish()
             self._renew(ro.Population(rows[:0], scores[:0]))

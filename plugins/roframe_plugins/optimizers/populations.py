@@ -13,6 +13,7 @@ PopulationSize = Annotated[int, ro.Range(2, 10_000_000)]
 def fitting_size(run: ro.Run, given: int | None, usual: int) -> int:
     """The given size, or else the usual one, cut so that the budget lasts some tens of generations."""
     if given is None:
+        usual = min(usual, 20) if run.refined else usual  # each row costs a whole local search
         return max(
             4, min(usual, int(2 * math.sqrt(run.budget.evaluations)), MAX_NUMBERS // 8 // run.space.size)
         )
@@ -21,6 +22,12 @@ def fitting_size(run: ro.Run, given: int | None, usual: int) -> int:
             f"A population may hold {MAX_NUMBERS:,} numbers, got {given:,} x {run.space.size:,}."
         )
     return given
+
+
+def is_ample(run: ro.Run) -> bool:
+    """Whether the budget is a million evaluations or more. A time limit on compiled code is taken to be."""
+    evaluations = run.budget.evaluations
+    return run.problem.compiled if evaluations == ro.UNLIMITED else evaluations >= 1_000_000
 
 
 def first_rows(run: ro.Run, count: int) -> ro.Array:
@@ -35,8 +42,9 @@ class Stall:
         self.patience = patience
         self.best, self.generations, self.gained_at = -math.inf, 0, 0
 
-    def after(self, scores: ro.Array) -> bool:
+    def after(self, scores: ro.Array | float) -> bool:
+        """Take in a generation's scores, or just the best of them."""
         self.generations += 1
-        if (best := float(scores.max())) > self.best:
+        if (best := scores if isinstance(scores, float) else float(scores.max())) > self.best:
             self.best, self.gained_at = best, self.generations
         return self.generations - self.gained_at > max(self.patience, self.gained_at // 2)

@@ -1,5 +1,6 @@
 """Derives a range of temperatures from the losses that a walk meets near a local optimum."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,8 @@ _QUENCH = 0.97  # from this share of a cycle on, only gains and ties are taken
 class Cooling(NamedTuple):
     hot: float = 0.0
     cold: float = 0.0
-    per_violation: float = float("inf")
+    penalty: float = math.inf  # for a unit of violation, at first
+    penalty_range: float = 0.0  # the logarithm of how far it may move in a cycle
 
     def at(self, progress: ro.Array) -> ro.Array:
         """Geometric cooling over a cycle, whose progress runs from 0 to 1."""
@@ -29,21 +31,25 @@ def _temperature_taking(share: float, losses: ro.Array) -> float:
     return float(np.exp(np.interp(share, taken, np.log(candidates))))
 
 
-def fit_cooling(samples: ro.Array, score: float, *, moves_per_position: float, continuous: bool) -> Cooling:
-    """`samples` are differences of scores, taken while the walk stood near `score`."""
-    samples = np.sort(samples[np.isfinite(samples) & (samples > 0)])
-    breaking = samples > -ro.INFEASIBLE
-    rounding = 1e-12 * (abs(score) if score > ro.INFEASIBLE else 0)
-    losses = samples[~breaking & (samples > max(rounding, 1e-300))]
-    violations = np.array([ro.violation_of(-sample) for sample in samples[breaking].tolist()])
-    if not len(losses):
-        losses = violations
-    if not len(losses):
+def _sorted_above(samples: ro.Array, least: float) -> ro.Array:
+    return np.sort(samples[(samples > max(least, 1e-300)) & (samples < 1e140)])
+
+
+def fit_cooling(
+    losses: ro.Array, breaches: ro.Array, score: float, *, moves_per_position: float, continuous: bool
+) -> Cooling:
+    """From the losses of value and rises in violation of moves offered while the walk stood near `score`."""
+    losses = _sorted_above(losses, 1e-12 * abs(score) if score > ro.INFEASIBLE else 0)
+    breaches = _sorted_above(np.abs(breaches), 1e-9)
+    scale = losses if len(losses) else breaches
+    if not len(scale):
         return Cooling()
     # A short run has no time to recover from a hot start.
-    share = min(max(moves_per_position / 2000, 0.01), 0.25)
-    hot = _temperature_taking(share, losses)
-    cold = min(float(losses[len(losses) // 500]) / 6, hot / 3) * (1e-6 if continuous else 1)
-    # The smallest breach of a constraint is then about as welcome as a loss of twice the hot temperature.
-    per_violation = 2 * hot / float(violations[len(violations) // 10]) if len(violations) else float("inf")
-    return Cooling(hot, cold, per_violation)
+    hot = _temperature_taking(min(max(moves_per_position / 2000, 0.01), 0.25), scale)
+    cold = min(float(scale[len(scale) // 500]) / 6, hot / 3) * (1e-6 if continuous else 1)
+    if not len(losses):
+        return Cooling(hot, cold, 1.0)
+    if not len(breaches):
+        return Cooling(hot, cold)
+    # A small breach costs what a large loss does, so the walk begins mostly on feasible ground.
+    return Cooling(hot, cold, float(losses[len(losses) * 3 // 4] / breaches[len(breaches) // 4]), 12.0)

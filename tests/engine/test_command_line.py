@@ -1,0 +1,54 @@
+import json
+
+import pytest
+from click.testing import CliRunner
+
+import roframe as ro
+from roframe.cli import main
+
+
+def run(line):
+    return CliRunner().invoke(main, line.split())
+
+
+def test_json_is_the_result_of_the_same_call_in_python():
+    output = run("solve four-peaks n=40 -o ga --evaluations 1e3 --seed 0 --json").stdout
+    result = ro.solve(ro.problem("four-peaks", n=40), "ga", evaluations=1000, seed=0)
+    assert {**json.loads(output), "seconds": 0} == {**result.to_dict(), "seconds": 0}
+
+
+def test_the_summary_names_value_and_reason():
+    lines = run("solve one-max n=30 --seed 0").stdout.splitlines()
+    assert {"value        30", "stop reason  optimum"} <= set(lines)
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("solve four-peak", "Did you mean 'four-peaks'"),
+        ("solve four-peaks m=3", "no option 'm'"),
+        ("solve four-peaks n=ten", "whole number"),
+        ("solve four-peaks n=1000000000", "at most 10,000,000"),
+        ("solve four-peaks 60", "name=value"),
+        ("solve four-peaks n=5 n=6", "twice"),
+        ("solve four-peaks -o ga(crossover=order)", "does not fit"),
+        ("solve four-peaks --evaluations 0", "at least 1"),
+        ("solve four-peaks --plugin missing.py", "missing.py"),
+        ("solve four-peaks --checkpoint no/such/folder", "Cannot write"),
+        ("solve missing.tsp", "missing.tsp"),
+        ("solve notes.doc", "which problem"),
+        ("list mimik", "Did you mean 'mimic'"),
+    ],
+)
+def test_bad_input_exits_with_2_and_one_message(line, cause):
+    outcome = run(line)
+    assert (outcome.exit_code, outcome.stdout) == (2, "")
+    assert cause in outcome.stderr
+
+
+def test_list_shows_kinds_parts_and_options():
+    assert {"Problems", "Optimizers", "Distribution models"} <= set(run("list").stdout.splitlines())
+    assert "four-peaks(n=60, t=none, t_pct=none)" in run("list Four_Peaks").stdout
+    assert {part["kind"] for part in json.loads(run("list crossovers --json").stdout)["parts"]} == {
+        "crossover"
+    }

@@ -1,0 +1,106 @@
+import itertools
+import math
+
+import numpy as np
+import pytest
+
+import roframe as ro
+
+FINITE = {
+    ro.Bits(3): list(itertools.product(range(2), repeat=3)),
+    ro.Labels(2, 3): list(itertools.product(range(3), repeat=2)),
+    ro.Permutation(4): list(itertools.permutations(range(4))),
+    ro.Subset(5, 1, 3): [row for row in itertools.product(range(2), repeat=5) if 1 <= sum(row) <= 3],
+    ro.Integers([-2, 5], [0, 6]): list(itertools.product(range(-2, 1), range(5, 7))),
+    ro.Mixed(a=ro.Choice(["x", None]), b=ro.Permutation(2)): [(0, 0, 1), (0, 1, 0), (1, 0, 1), (1, 1, 0)],
+}
+
+
+@pytest.mark.parametrize("space", FINITE, ids=repr)
+def test_listing_and_sampling_cover_exactly_the_space(space):
+    expected = sorted(FINITE[space])
+    assert sorted(map(tuple, space.rows_at(np.arange(space.count())).tolist())) == expected
+    rows = space.sample(2000, np.random.default_rng(0))
+    assert rows.dtype == space.dtype
+    assert sorted(set(map(tuple, rows.tolist()))) == expected
+    assert all((space.encode(space.decode(row)) == row).all() for row in rows[:50])
+
+
+def test_the_fitness_receives_the_documented_forms():
+    space = ro.Mixed(
+        bits=ro.Bits(2),
+        labels=ro.Labels(2, 3),
+        order=ro.Permutation(3),
+        subset=ro.Subset(3),
+        whole=ro.Integers(1, 5),
+        wholes=ro.Integers(1, 5, n=2),
+        real=ro.Reals(1e-5, 1, log=True),
+        reals=ro.Reals([0, 10], [1, 11]),
+        choice=ro.Choice([(1, 2), "text"]),
+    )
+    x = space.decode(space.sample(1, np.random.default_rng(0))[0])
+    assert [x[name].dtype for name in ("bits", "labels", "order", "wholes")] == [np.int64] * 4
+    assert (x["subset"].dtype, x["reals"].dtype, type(x["whole"]), type(x["real"])) == (
+        bool,
+        float,
+        int,
+        float,
+    )
+    assert x["choice"] in [(1, 2), "text"]
+
+
+def test_log_reals_spread_over_the_decades_and_keep_a_start():
+    space = ro.Reals(1e-6, 1, log=True)
+    values = space.decode_many(space.sample(3000, np.random.default_rng(0)))
+    assert np.mean(values < 1e-3) == pytest.approx(0.5, abs=0.05)
+    assert [space.decode(space.encode(value)) for value in (1e-6, 0.001, 0.3, 1)] == [1e-6, 0.001, 0.3, 1]
+
+
+def test_choice_tells_equal_options_of_other_types_apart():
+    space = ro.Choice([1, 1.0, True])
+    assert [type(space.decode(space.encode(option))) for option in space.options] == [int, float, bool]
+
+
+@pytest.mark.parametrize(
+    ("space", "start", "cause"),
+    [
+        (ro.Bits(3), [0, 1], "3 numbers"),
+        (ro.Bits(3), [0, 1, 257], "position 2 holds 257"),
+        (ro.Bits(3), [0, 0.5, 1], "not whole"),
+        (ro.Bits(3), "010", "3 numbers"),
+        (ro.Bits(3), [[0, 1, 0], [0, 1]], "3 numbers"),
+        (ro.Bits(3), [], "3 numbers"),
+        (ro.Labels(2, 3), [0, -1], "position 1 holds -1"),
+        (ro.Permutation(3), [0, 1, 1], "once each"),
+        (ro.Subset(3, 2), [True, False, False], "holds 1 items"),
+        (ro.Reals(0, 1, n=2), [0.5, math.nan], "holds nan"),
+        (ro.Integers(0, 5), 6, "outside 0 to 5"),
+        (ro.Choice(["a"]), "b", "not in Choice"),
+        (ro.Mixed(a=ro.Bits(1)), {"b": 1}, "needs the keys"),
+    ],
+)
+def test_a_start_outside_the_space_is_refused(space, start, cause):
+    with pytest.raises(ro.RoframeError, match=f"start: .*{cause}"):
+        ro.maximize(lambda x: 0, space, start=start)
+
+
+@pytest.mark.parametrize(
+    ("build", "cause"),
+    [
+        (lambda: ro.Bits(0), "n must be at least 1"),
+        (lambda: ro.Bits(2.5), "whole number"),
+        (lambda: ro.Permutation(10**9), "at most 10,000,000"),
+        (lambda: ro.Subset(3, 2, 1), "max_size must be at least 2"),
+        (lambda: ro.Reals(1, 0), "must not exceed"),
+        (lambda: ro.Reals(0, math.inf), "finite"),
+        (lambda: ro.Reals(0, 1, log=True), "above 0"),
+        (lambda: ro.Reals([0, 0], [1, 1], n=3), "each position"),
+        (lambda: ro.Integers(0.5, 2), "whole"),
+        (lambda: ro.Choice([]), "at least one"),
+        (lambda: ro.Choice({"a", "b"}), "fixed order"),
+        (lambda: ro.Mixed(a=[1, 2]), "must be a space"),
+    ],
+)
+def test_a_senseless_space_is_refused(build, cause):
+    with pytest.raises(ro.RoframeError, match=cause):
+        build()

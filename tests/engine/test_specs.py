@@ -1,0 +1,109 @@
+"""Parts by name and as text."""
+
+import contextlib
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import roframe as ro
+from roframe.text import parse, unparse
+
+
+def test_text_and_python_name_the_same_optimizer():
+    selection = ro.part("selection", "tournament", size=3)
+    built = ro.chain(ro.optimizer("ga", selection=selection, crossover="one_point"), "sa")
+    written = ro.optimizer("CHAIN( ga(Selection = Tournament(size=3), crossover=ONE-point), sa, )")
+    assert built.text == written.text == "chain(ga(selection=tournament(size=3), crossover=one-point), sa)"
+    assert ro.optimizer("Hill_Climb").text == ro.optimizer("hillclimb").text == "hill-climb"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("gaa", "Did you mean 'ga'"),
+        ("ga(populaton=5)", "Did you mean 'population'"),
+        ("ga(population=1)", "population must be at least 2, got 1"),
+        ("ga(population=many)", "whole number"),
+        ("ga(population=5, POPULATION=6)", "twice"),
+        ("ga(200)", "too many positional"),
+        ("ga(selection=turnament)", "Did you mean 'tournament'"),
+        ("ga(selection=3)", "name of a selection"),
+        ("ga(crossover=order)", "order does not fit Bits"),
+        ("sa(neighborhood=gaussian)", "gaussian does not fit Bits"),
+        ("sa(schedule=geometrik)", "Did you mean 'geometric'"),
+        ("sa(schedule=geometric(rate=2))", "rate must be at most 1"),
+        ("sa(hot=nan)", "must be a number"),
+        ("de", "de does not fit Bits"),
+        ("ga(", "found the end"),
+        ("ga sa", "at character 4"),
+        ("", "a name or a value"),
+        ("__import__('os')", "Unknown optimizer"),
+        ("chain()", "at least one optimizer"),
+        ("chain(" * 100 + "sa" + ")" * 100, "nest 20 deep"),
+        ("sa" + " " * 20_000, "10,000 characters"),
+        ("exhaustive", "cannot cover Bits"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_a_bad_optimizer_is_refused_by_cause(text, cause):
+    with pytest.raises(ro.RoframeError, match=cause):
+        ro.maximize(sum, ro.Bits(30), text, evaluations=10)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"evaluations": 0}, "evaluations must be at least 1"),
+        ({"evaluations": 2.5}, "whole number"),
+        ({"seconds": 0}, "above 0"),
+        ({"seed": -1}, "seed must be at least 0"),
+        ({"workers": 0}, "workers must be at least 1"),
+        ({"target": float("nan")}, "target must be a number"),
+        ({"evalutions": 5}, "Did you mean 'evaluations'"),
+        ({"constraints": [lambda x: sum(x) <= 3]}, "at most 0 where it holds"),
+        ({"batch": True}, "one number for each"),
+    ],
+)
+def test_a_bad_option_is_refused_by_cause(options, cause):
+    with pytest.raises(ro.RoframeError, match=cause):
+        ro.maximize(sum, ro.Bits(30), "ga", **options)
+
+
+@pytest.mark.parametrize("value", [None, "3", [1, 2], 1j])
+def test_a_fitness_must_return_a_number(value):
+    with pytest.raises(ro.RoframeError, match="must return one number"):
+        ro.maximize(lambda x: value, ro.Bits(30), "sa")
+
+
+WORDS = [
+    "ga",
+    "sa",
+    "chain",
+    "mix",
+    "population",
+    "schedule",
+    "geometric",
+    "shares",
+    "1",
+    "-2.5",
+    "1e999",
+    "none",
+]
+
+
+@settings(max_examples=300)
+@given(st.lists(st.sampled_from([*WORDS, *"(()),,==[]'\" "]) | st.text(max_size=2), max_size=14).map("".join))
+def test_any_text_is_read_or_refused_plainly(text):
+    with contextlib.suppress(ro.RoframeError):
+        spec = ro.optimizer(text)
+        assert ro.optimizer(spec.text).text == spec.text
+
+
+@given(
+    st.recursive(
+        st.integers() | st.floats(allow_nan=False) | st.text("a1 ,(-.") | st.none(), st.lists, max_leaves=8
+    )
+)
+def test_values_survive_being_written(value):
+    assert parse(unparse(value)) == value

@@ -1,0 +1,92 @@
+import itertools
+import math
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import roframe as ro
+from roframe_plugins.optimizers.metropolis import greedy_metropolis
+from roframe_plugins.optimizers.schedules import SCHEDULES, temperatures_at
+
+
+def test_a_fixed_temperature_follows_the_boltzmann_distribution():
+    values, temperature, visits = np.random.default_rng(0).uniform(0, 3, 16), 1.5, []
+
+    def recording_flip(x, rng):
+        visits.append(int(x @ [8, 4, 2, 1]))
+        x[rng.below(4)] ^= 1
+        return x
+
+    optimizer = ro.optimizer("sa", schedule=lambda step: temperature, neighborhood=recording_flip)
+    ro.maximize(lambda x: values[x @ [8, 4, 2, 1]], ro.Bits(4), optimizer, evaluations=60_000, seed=0)
+    counts = np.bincount(visits[::15], minlength=16)  # far enough apart to be independent
+    weights = np.exp(values / temperature)
+    assert stats.chisquare(counts, counts.sum() * weights / weights.sum()).pvalue > 0.001
+
+
+@ro.jit
+def share_taken(rule, loss, random, trials):
+    taken = 0
+    for _ in range(trials):
+        taken += rule.accepts(0.0, -loss, 1, random)
+    return taken / trials
+
+
+def taken(loss, temperature, trials=1000):
+    rule = greedy_metropolis()
+    rule.temperatures[:] = temperature
+    return share_taken(rule, loss, ro.Rng(0).compiled, trials)
+
+
+@pytest.mark.parametrize("loss", [0.001, 0.5, 3.0, 9.0])
+def test_a_loss_is_taken_with_exactly_its_probability(loss):
+    trials = 4_000_000
+    assert (
+        stats.binomtest(round(taken(2 * loss, 2.0, trials) * trials), trials, math.exp(-loss)).pvalue > 0.001
+    )
+
+
+@pytest.mark.parametrize("temperature", [1e-300, 0])
+def test_extreme_differences_at_extreme_temperatures(temperature):
+    assert (taken(-1e6, temperature), taken(0.0, temperature), taken(1e6, temperature)) == (1, 1, 0)
+    optimizer = f"sa(schedule=constant({temperature}))"
+    assert ro.maximize(lambda x: 1e6 * sum(x), ro.Bits(20), optimizer, evaluations=500, seed=0).value == 2e7
+
+
+def test_schedules_follow_their_formulas():
+    def first(name, **options):
+        return temperatures_at(SCHEDULES[name](**options), 0, 3).tolist()
+
+    assert first("geometric", start=8, rate=0.5, floor=3) == [8, 4, 3]
+    assert first("linear", start=1, rate=0.75) == [1, 0.25, 0]
+    assert first("exponential", start=2, rate=1) == pytest.approx([2, 2 / math.e, 2 / math.e**2])
+
+
+def test_a_users_schedule_hears_each_step_once_and_is_checked():
+    steps = []
+    ro.maximize(
+        sum, ro.Bits(30), ro.optimizer("sa", schedule=lambda step: steps.append(step) or 1), evaluations=200
+    )
+    assert steps[:199] == list(range(199))
+    with pytest.raises(ro.RoframeError, match="got -1 at step 6"):
+        ro.maximize(sum, ro.Bits(30), ro.optimizer("sa", schedule=lambda step: 5 - step))
+
+
+@pytest.mark.parametrize(("scale", "offset"), [(2.0**-30, 0), (2.0**40, 0), (1, -1e6)])
+def test_default_temperatures_follow_the_scale_of_the_fitness(scale, offset):
+    def flip_flop(x):
+        return scale * np.count_nonzero(x[1:] != x[:-1]) + offset
+
+    result = ro.maximize(flip_flop, ro.Bits(40), "sa", evaluations=20_000, seed=0)
+    assert (result.value - offset) / scale >= 38
+
+
+def test_annealing_crosses_infeasible_ground_between_feasible_points():
+    """Exactly five of twenty: no single flip keeps a candidate feasible."""
+    weights = np.random.default_rng(0).uniform(size=20)
+    five = [lambda x: abs(x.sum() - 5)]
+    result = ro.maximize(
+        lambda x: x @ weights, ro.Bits(20), "sa", constraints=five, evaluations=20_000, seed=0
+    )
+    assert result.value == pytest.approx(max(map(sum, itertools.combinations(weights, 5))), rel=0.02)
