@@ -10,6 +10,7 @@ import numpy as np
 
 from roframe.arrays import Array, fresh
 from roframe.clock import now
+from roframe.crew import Crew
 from roframe.errors import RoframeError
 from roframe.evaluator import Evaluator
 from roframe.limits import UNLIMITED, Budget
@@ -18,7 +19,7 @@ from roframe.protocols import Population, Refiner
 from roframe.rng import Rng
 from roframe.scores import score_of
 from roframe.specs import Spec, resolve
-from roframe.tally import absorb, empty_tally
+from roframe.tally import Tally, absorb, empty_tally
 
 _MAX_IDLE_STEPS = 100_000
 
@@ -53,10 +54,11 @@ class Run:
         self.evaluator, self.spec, self.rng, self.single = evaluator, spec, rng, single
         self.problem, self.space = evaluator.problem, evaluator.problem.space
         self.label = spec.text
-        self.tally = empty_tally(self.space.low.copy())
+        self._keep_tally(empty_tally(self.space.low.copy()))
         self.optimizer: Any = None
         self.composed = False
-        self._head = self.tally.head[0]
+        self.revision = 0  # goes up with every change, which outdates a copy that a worker has advanced
+        self._crew: Crew | None = None
         self._make_refiner = refiner
         self._refiner: Refiner | None = None
         self._built_for: Budget | None = None
@@ -66,11 +68,16 @@ class Run:
         self._nobody = Population(np.empty((0, self.space.size), self.space.dtype), np.empty(0))
         self.begin(Budget())
 
+    def _keep_tally(self, tally: Tally) -> None:
+        self.tally, self._head = tally, tally.head[0]
+        # A memoryview is read several times as fast as a field of a record.
+        self._count, self._score = tally.head["evaluations"].data, tally.head["score"].data
+
     # What an optimizer reads
 
     @property
     def evaluations(self) -> int:
-        return int(self._head["evaluations"])
+        return self._count[0]
 
     @property
     def iterations(self) -> int:
@@ -83,7 +90,7 @@ class Run:
     @property
     def score(self) -> float:
         """The best score of this run and its starts."""
-        return float(self._head["score"])
+        return self._score[0]
 
     @property
     def best(self) -> Population:
@@ -101,7 +108,7 @@ class Run:
     @property
     def allowance(self) -> int:
         """Evaluations that may be made before control must return. It says nothing of the budget."""
-        return 0 if self.score >= self.evaluator.limits.goal else self._limit - self.evaluations
+        return 0 if self._score[0] >= self.evaluator.limits.goal else self._limit - self._count[0]
 
     @property
     def done(self) -> bool:
@@ -109,8 +116,8 @@ class Run:
         return self.finished or self.reached(self.budget)
 
     def reached(self, mark: Budget) -> bool:
-        evaluations = self.evaluations
-        return evaluations >= mark.evaluations or (evaluations > 0 and self.seconds >= mark.seconds)
+        count, (evaluations, seconds) = self._count[0], mark
+        return count >= evaluations or (seconds < math.inf and count > 0 and self.seconds >= seconds)
 
     @property
     def refined(self) -> bool:
@@ -170,6 +177,7 @@ class Run:
     def begin(self, budget: Budget, starts: Population | None = None) -> None:
         """Start over, with a new budget and count."""
         self.budget = budget
+        self.revision += 1
         self.finished = self.midway = False
         self._seconds = 0.0
         self._rows, self._scores = self._nobody
@@ -185,6 +193,7 @@ class Run:
     def grant(self, more: Budget) -> None:
         """Go on from here, with `more` as what remains of the budget."""
         self.budget = self.mark_after(more)
+        self.revision += 1
 
     def start_from(self, starts: Population) -> None:
         order = np.argsort(-starts.scores, kind="stable") if len(starts.scores) > 1 else slice(None)
@@ -202,23 +211,32 @@ class Run:
     def drive_all(self, children: Sequence["Run"], marks: Sequence[Budget] | None = None) -> bool:
         """Go on with a round in which each child in turn works up to its mark, by default its budget.
 
-        Returns True, having done nothing, once the round is over.
+        Returns True, having done nothing, once the round is over. With several workers the children work
+        at the same time, to the same outcome, so they must share no state.
         """
-        turns = zip(children, marks or [child.budget for child in children], strict=True)
-        pending = [(child, mark) for child, mark in turns if not (child.done or child.reached(mark))]
-        if pending:
-            child, mark = pending[0]
-            with self.hearing(child):
-                child.advance(min(mark.evaluations - child.evaluations, self.allowance), mark.seconds)
-        return not pending
+        turns = enumerate(zip(children, marks or [child.budget for child in children], strict=True))
+        pending = {index: mark for index, (child, mark) in turns if not (child.done or child.reached(mark))}
+        if not pending:
+            return True
+        if self.evaluator.workers > 1 and all(child.evaluator is self.evaluator for child in children):
+            if self._crew is None or self._crew.children != list(children):
+                self._crew = Crew(self, children)
+            if self._crew.work(pending):
+                return False
+        index, mark = next(iter(pending.items()))
+        child = children[index]
+        with self.hearing(child):
+            child.advance(min(mark.evaluations - child.evaluations, self.allowance), mark.seconds)
+        return False
 
     def abreast(self, children: int) -> int:
         """How many children `drive_all` keeps at work at once. Each second is worth as many of theirs."""
-        return 1
+        return min(children, self.evaluator.workers)
 
     def receive(self, migrants: Population) -> None:
         """Offer priced rows to the optimizer, if it takes any."""
         if not self._restart_due and len(migrants.rows) and hasattr(self.optimizer, "receive"):
+            self.revision += 1
             self.optimizer.receive(migrants)
 
     def report(self) -> dict[str, Any]:
@@ -249,20 +267,36 @@ class Run:
 
     def advance(self, evaluations: int, until: float = math.inf) -> None:
         """Step until the evaluations are spent, `seconds` reaches `until` or the driver wants control."""
-        limits = self.evaluator.limits
-        self._limit = min(self.evaluations + evaluations, self.budget.evaluations)
-        with self.timed():
-            idle = 0
-            while self.allowance > 0 and not self.done:
-                before = self.evaluations
+        limits, count, score = self.evaluator.limits, self._count, self._score
+        self._limit = limit = min(count[0] + evaluations, self.budget.evaluations)
+        self.revision += 1
+        self._stepping_since = began = now()
+        end, idle = began + min(until, self.budget.seconds) - self._seconds, 0
+        try:
+            going = not self.done
+            while going and (before := count[0]) < limit and not score[0] >= limits.goal:
                 self._step()
-                if now() > limits.pause_at or (self.score > limits.alert and not self.midway):
-                    break
-                if until < math.inf and self.seconds >= until:
-                    break
-                idle = idle + 1 if self.evaluations == before else 0
+                time, heard = now(), score[0] > limits.alert and not self.midway
+                going = not (self.finished or heard or time > limits.pause_at or (time >= end and count[0]))
+                idle = idle + 1 if count[0] == before else 0
                 if idle > _MAX_IDLE_STEPS:
                     raise RoframeError(f"{self.label} evaluates nothing, and has not called run.finish().")
+            if self._crew is not None and (self.done or now() >= limits.deadline):
+                self._crew.take_all()
+        except BaseException:
+            if self._crew is not None:  # the search ends here, and the best so far may be in a held copy
+                self._crew.take_all()
+            raise
+        finally:
+            self._seconds, self._stepping_since = self.seconds, None
+
+    def charge(self, seconds: float) -> None:
+        self._seconds += seconds
+
+    @property
+    def recipe(self) -> dict[str, Any]:
+        """What builds this run's like in a worker, beside an evaluator and a stream."""
+        return {"spec": self.spec, "single": self.single, "refiner": self._make_refiner}
 
     @contextlib.contextmanager
     def timed(self) -> Iterator[None]:
@@ -275,8 +309,7 @@ class Run:
     def frozen_copy(self) -> "Run":
         """A copy to read from, whose tally holds what the children now at work have yet to hand in."""
         twin = copy.copy(self)
-        twin.tally = fresh(self.tally)
-        twin._head = twin.tally.head[0]
+        twin._keep_tally(fresh(self.tally))
         if self._driving is not None:
             child, *before = self._driving
             twin._absorb(child.frozen_copy(), *before)
@@ -312,7 +345,8 @@ class Run:
             self._build()
 
     def _step(self) -> None:
-        self.prepare()
+        if self._restart_due:
+            self.prepare()
         if hasattr(self.optimizer, "advance"):
             self.optimizer.advance()
         else:
@@ -324,10 +358,13 @@ class Run:
             if self.finished or asked is None or not len(asked):
                 self.finish()
                 return
-            self._rows = self.space.adopt(asked, f"A candidate from {self.label}")
+            space = getattr(self.optimizer, "aside", False) and self.problem.wider
+            self._rows = (space or self.space).adopt(asked, f"A candidate from {self.label}")
             self._scores, self._done = np.empty(len(self._rows)), 0
             self._head["iterations"] += 1
-        if self._refiner is not None:
+        if self.problem.wider is not None and getattr(self.optimizer, "aside", False):
+            self._price_aside()
+        elif self._refiner is not None:
             self._done = self._refiner.refine(self._rows, self._scores, self._done)
         else:
             self._done += self.price(self._rows[self._done :], self._scores[self._done :])
@@ -336,3 +373,11 @@ class Run:
             rows, scores = self._rows, self._scores
             self._rows, self._scores = self._nobody
             self.optimizer.tell(rows, scores)
+
+    def _price_aside(self) -> None:
+        """Rows of the problem's wider space count, and never become the best."""
+        pending, scrap = slice(self._done, self._done + self.allowance), empty_tally(self.space.low.copy())
+        try:
+            self._done += self.evaluator.price(self._rows[pending], self._scores[pending], scrap)
+        finally:
+            self._head["evaluations"] += scrap.head[0]["evaluations"]

@@ -1,26 +1,64 @@
-"""Prices rows in other processes, through joblib."""
+"""Work in other processes, through joblib."""
 
+import hashlib
+import pickle
+import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeVar
 
 import numpy as np
 
 from roframe.arrays import Array
+from roframe.errors import RoframeError
 from roframe.problems import Problem
+
+T = TypeVar("T")
+
+_latest = threading.local()
+
+
+class Parcel:
+    """Something that is pickled once, and unpickled once in each worker however many tasks name it."""
+
+    def __init__(self, content: Any, name: str) -> None:
+        import cloudpickle
+
+        try:
+            # Protocol 5 keeps frozen arrays frozen, and joblib shares a large array through a memory map.
+            self._pickled = np.frombuffer(cloudpickle.dumps(content, protocol=5), np.uint8)
+        except Exception as error:
+            raise RoframeError(f"{name} cannot be sent to workers: {error}. Use one worker.") from error
+        self._digest = hashlib.sha256(self._pickled.data).digest()
+
+    def open(self) -> Any:
+        if getattr(_latest, "digest", None) != self._digest:
+            _latest.content = pickle.loads(self._pickled.data)
+            _latest.digest = self._digest
+        return _latest.content
+
+
+def in_parallel(function: Callable[..., T], tasks: Iterable[tuple[Any, ...]], workers: int) -> Iterator[T]:
+    """The outcomes of the tasks, in their order, as they arrive."""
+    import joblib
+
+    parallel = joblib.Parallel(workers, return_as="generator")
+    arriving = parallel(joblib.delayed(function)(*task) for task in tasks)
+    try:
+        for outcome in arriving:  # noqa: UP028 - `yield from` would close it outside the filter below
+            yield outcome
+    finally:
+        with warnings.catch_warnings(action="ignore"):  # joblib warns of tasks that an early stop abandons
+            arriving.close()
 
 
 def measure_in_parallel(problem: Problem, rows: Array, workers: int) -> Iterator[list[tuple[float, float]]]:
     """Values and violations, in the order of the rows, as they arrive."""
-    import joblib
-
+    parcel = Parcel(problem, problem.name)
     pieces = np.array_split(rows, min(workers, len(rows)) if problem.batch else len(rows))
-    # No memory maps: they would turn a part's working arrays read-only.
-    parallel = joblib.Parallel(workers, return_as="generator", max_nbytes=None)
-    arriving = parallel(joblib.delayed(problem.measure_many)(piece) for piece in pieces)
-    try:
-        for measures in arriving:  # noqa: UP028 - `yield from` would close it outside the filter below
-            yield measures
-    finally:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # joblib warns of the tasks that an early stop abandons
-            arriving.close()
+    return in_parallel(_measure, ((parcel, piece) for piece in pieces), workers)
+
+
+def _measure(parcel: Parcel, rows: Array) -> list[tuple[float, float]]:
+    problem: Problem = parcel.open()
+    return problem.measure_many(rows)
