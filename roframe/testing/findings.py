@@ -1,0 +1,95 @@
+"""The verdict on a part, and the demands that several kinds of part share."""
+
+import pickle
+import random
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from roframe.arrays import Array
+from roframe.errors import CompileError, DeltaError, RoframeError
+from roframe.rng import Rng
+from roframe.specs import Spec
+
+_ENGINE = Path(__file__).parent.parent
+
+
+class Finding(NamedTuple):
+    """`detail` says what the part was tried on if it passed, and otherwise why it did not."""
+
+    kind: str
+    name: str
+    status: Literal["passed", "failed", "skipped"]
+    detail: str
+
+    def __str__(self) -> str:
+        return f"{self.status:<8} {self.kind.replace('_', ' ')} {self.name}: {self.detail}"
+
+
+class Fault(Exception):
+    """A part has broken a rule."""
+
+
+class Refusal(Exception):
+    """A part has said that it does not fit a problem."""
+
+
+def demand(holds: Any, otherwise: str) -> None:
+    if not holds:
+        raise Fault(otherwise)
+
+
+def build(spec: Spec, context: Any) -> Any:
+    try:
+        return spec.build(context)
+    except (CompileError, DeltaError):
+        raise
+    except RoframeError as error:
+        raise Refusal(str(error)) from None
+
+
+def describe(error: Exception) -> str:
+    """An error in one line. One that is not roframe's own comes with the place where it arose."""
+    if isinstance(error, Fault | Refusal | RoframeError):
+        return str(error)
+    frames = traceback.extract_tb(error.__traceback__)
+    theirs = [frame for frame in frames if _ENGINE not in Path(frame.filename).parents]
+    place = f" ({theirs[-1].filename}, line {theirs[-1].lineno})" if theirs else ""
+    return f"It raised {type(error).__name__}: {error}{place}"
+
+
+def demand_seeded(trial: Callable[[Rng], Any]) -> Any:
+    """Run a trial twice from one seed. Returns its outcome, which is arrays and numbers in lists."""
+    before = _global_streams()
+    first, second = trial(Rng(0)), trial(Rng(0))
+    demand(
+        _global_streams() == before,
+        "It draws from the global generator of random or numpy.random. Draw from the stream it is given.",
+    )
+    demand(
+        same(first, second),
+        "One seed gave two outcomes. Draw only from the stream it is given, and keep no state between runs.",
+    )
+    return first
+
+
+def _global_streams() -> bytes:
+    return pickle.dumps((random.getstate(), np.random.get_state()))  # noqa: NPY002
+
+
+def same(first: Any, second: Any) -> bool:
+    if isinstance(first, list):
+        return len(first) == len(second) and all(map(same, first, second))
+    return np.array_equal(first, second, equal_nan=True)
+
+
+def sparing(what: str, function: Callable[..., Any], *arguments: Any) -> Any:
+    """Call a function that must leave its arrays as they are."""
+    arrays: list[Array] = [each for each in arguments if isinstance(each, np.ndarray)]
+    originals = [array.copy() for array in arrays]
+    outcome = function(*arguments)
+    demand(same(arrays, originals), f"It changes {what}. Work on a copy.")
+    return outcome

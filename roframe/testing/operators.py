@@ -1,0 +1,86 @@
+"""The rules for selection, crossover and distribution models."""
+
+from typing import Any
+
+import numpy as np
+
+from roframe.arrays import Array
+from roframe.problems import Problem
+from roframe.rng import Rng
+from roframe.scores import INFEASIBLE
+from roframe.snapshots import capture, restore
+from roframe.specs import Spec
+from roframe.testing.findings import build, demand, demand_seeded, same, sparing
+
+_ROWS = 40
+_AWKWARD_SCORES = (
+    [3.0],
+    [4.0, 4.0, 4.0],
+    [0.0, 0.0],
+    [-9.0, -2.0, -1.0],
+    [-np.inf, INFEASIBLE * 1e45, -5.0, 7.0],  # what NaN and an infeasible candidate score
+    [-np.inf, -np.inf],
+)
+
+
+def check_selection(spec: Spec, problem: Problem) -> None:
+    def chosen(select: Any, scores: Array, count: int, rng: Rng) -> Array:
+        indices = np.asarray(sparing("the scores", select, scores, count, rng))
+        demand(
+            indices.shape == (count,) and indices.dtype.kind in "iu",
+            f"Asked for {count} indices, it gave the shape {indices.shape} of {indices.dtype}.",
+        )
+        demand(
+            ((indices >= 0) & (indices < len(scores))).all(),
+            f"Among {len(scores)} scores it chose indices from {indices.min()} to {indices.max()}.",
+        )
+        return indices
+
+    def trial(rng: Rng) -> list[Array]:
+        select, ranks = build(spec, problem), rng.permutation(_ROWS).astype(float)
+        winners = np.concatenate([chosen(select, ranks, _ROWS, rng) for _ in range(25)])
+        demand(ranks[winners].mean() > 0.45 * _ROWS, "It favors low scores. Greater scores are better.")
+        return [winners, *(chosen(select, np.array(scores), 9, rng) for scores in _AWKWARD_SCORES)]
+
+    demand_seeded(trial)
+
+
+def _valid(problem: Problem, rows: Any, count: int, what: str) -> Array:
+    rows = problem.space.adopt(rows, what)
+    demand(len(rows) == count, f"It gave {len(rows)} rows where {count} were wanted.")
+    return rows.copy()  # type: ignore[no-any-return]
+
+
+def _own_samples(part: Any, problem: Problem, rng: Rng) -> list[Array]:
+    """An operator may offer a first generation."""
+    return [_valid(problem, part.sample(3, rng), 3, "A sampled row")] if hasattr(part, "sample") else []
+
+
+def check_crossover(spec: Spec, problem: Problem) -> None:
+    def trial(rng: Rng) -> list[Array]:
+        cross = build(spec, problem)
+        mothers, fathers = problem.sample(_ROWS, rng), problem.sample(_ROWS, rng)
+        couples = (mothers, fathers), (mothers, mothers.copy()), (mothers[:1], fathers[:1])
+        broods = [
+            _valid(problem, sparing("the parents", cross, *couple, rng), len(couple[0]), "A child")
+            for couple in couples
+        ]
+        return broods + _own_samples(cross, problem, rng)
+
+    demand_seeded(trial)
+
+
+def check_model(spec: Spec, problem: Problem) -> None:
+    def trial(rng: Rng) -> list[Array]:
+        model, rows, drawn = build(spec, problem), problem.sample(_ROWS, rng), []
+        for fitted, count in (rows[:1].repeat(_ROWS, axis=0), 1), (rows[:2], 7), (rows, _ROWS):
+            sparing("the rows that it is fitted on", model.fit, fitted, rng)
+            drawn.append(_valid(problem, model.sample(count, rng), count, "A sampled row"))
+        resumed = restore(build(spec, problem), capture(model, "The model"))
+        demand(
+            same(np.asarray(resumed.sample(7, Rng(1))), np.asarray(model.sample(7, Rng(1)))),
+            "It samples otherwise after a checkpoint. Keep all that it learns in attributes.",
+        )
+        return drawn
+
+    demand_seeded(trial)

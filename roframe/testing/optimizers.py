@@ -1,0 +1,69 @@
+"""The rules for optimizers."""
+
+from typing import Any
+
+from roframe.evaluator import Evaluator
+from roframe.limits import Budget
+from roframe.problems import Problem
+from roframe.rng import Rng
+from roframe.run import Run
+from roframe.snapshots import capture, restore
+from roframe.specs import Spec
+from roframe.testing.findings import build, demand, demand_seeded, same
+from roframe.testing.samples import Rugged
+
+_BUDGET = 401  # a prime, so that it ends in mid-generation
+_CUTS = (5, 150)
+_SHORT_CALL = 7
+
+
+def check_optimizer(spec: Spec, problem: Problem) -> None:
+    build(spec, _begun(spec, problem, Rng(0)))
+    unbroken = demand_seeded(lambda rng: _finish(_begun(spec, problem, rng)))
+    demand(
+        same(_finish(_begun(spec, problem, Rng(0)), _SHORT_CALL), unbroken),
+        "Its outcome depends on where calls stop. Keep progress in attributes, and do not plan on allowance.",
+    )
+    for cut in _CUTS:
+        broken = _begun(spec, problem, Rng(0))
+        _spend(broken, cut, cut)
+        resumed = restore(Run(Evaluator(problem), spec, Rng(1)), capture(broken))
+        demand(
+            same(_finish(resumed), unbroken),
+            f"Resumed after {cut} evaluations, it does not end as an unbroken run does. "
+            "Keep all progress in attributes, and create objects in the constructor.",
+        )
+
+
+def _values_given(problem: Problem) -> list[float] | None:
+    return problem.fitness.values if isinstance(problem.fitness, Rugged) else None
+
+
+def _begun(spec: Spec, problem: Problem, rng: Rng) -> Run:
+    (_values_given(problem) or []).clear()
+    run = Run(Evaluator(problem), spec, rng)
+    run.begin(Budget(_BUDGET))
+    return run
+
+
+def _spend(run: Run, until: int, at_once: int) -> None:
+    while not run.done and run.evaluations < until:
+        run.advance(min(at_once, until - run.evaluations))
+
+
+def _finish(run: Run, at_once: int = _BUDGET) -> list[Any]:
+    """Spend the rest of the budget, and return all that shows how it was spent."""
+    _spend(run, _BUDGET, at_once)
+    demand(run.evaluations > 0, "It finished without evaluating anything.")
+    demand(run.evaluations <= _BUDGET, f"It spent {run.evaluations} evaluations of a budget of {_BUDGET}.")
+    run.space.adopt(run.best.rows, "Its best candidate")
+    run.report()
+    values = _values_given(run.problem)
+    if values is not None:
+        demand(
+            len(values) == run.evaluations,
+            f"It called the fitness {len(values)} times and counted {run.evaluations}. "
+            "Price candidates through ask and tell, a Walk or run.price.",
+        )
+        demand(run.score == max(values), "Its result is not the best candidate that it evaluated.")
+    return [run.evaluations, run.best.rows, list(values or [])]

@@ -1,0 +1,72 @@
+"""The rules for problems."""
+
+import contextlib
+
+from roframe.arrays import Array, fresh
+from roframe.compiled.marks import is_kernel
+from roframe.landscapes import measure_landscape
+from roframe.moves import INSERT, REVERSE, SWAP
+from roframe.problems import Problem
+from roframe.rng import Rng
+from roframe.specs import resolve
+from roframe.testing.findings import Fault, Refusal, demand, demand_seeded, same, sparing
+from roframe.testing.moves import check_neighborhood
+from roframe.testing.operators import check_crossover, check_model, check_selection
+from roframe.walks.checks import agree
+from roframe.workers import Parcel
+
+_ROWS = 12
+_GENERIC_MOVES = {SWAP: "swap", REVERSE: "reversal", INSERT: "insertion"}
+_OPERATOR_CHECKS = {
+    "selection": check_selection,
+    "crossover": check_crossover,
+    "distribution_model": check_model,
+}
+
+
+def check_problem(problem: Problem) -> None:
+    rows = demand_seeded(lambda rng: problem.sample(_ROWS, rng))
+    demand(len(rows) == _ROWS, f"Asked for {_ROWS} rows, its sample function gave {len(rows)}.")
+    _check_values(problem, rows)
+    _check_suggestions(problem)
+    for kind in sorted(problem.delta_kinds & _GENERIC_MOVES.keys()):
+        with contextlib.suppress(Refusal):
+            check_neighborhood(resolve("neighborhood", _GENERIC_MOVES[kind]), problem)
+
+
+def _check_values(problem: Problem, rows: Array) -> None:
+    if is_kernel(problem.landscape):  # any other fitness is handed a copy
+        sparing("the candidate in evaluate", measure_landscape, fresh(problem.landscape), rows[0].copy())
+
+    def trial(rng: Rng) -> list[tuple[float, float]]:
+        return [problem.measure(row) for row in rows]
+
+    measures = demand_seeded(trial)
+    together = problem.measure_many(rows[: problem.batch_size]) if problem.batch else []
+    demand(
+        all(agree(many[0], one[0], 0.0, 10**9) for many, one in zip(together, measures, strict=False)),
+        "A candidate's value depends on the other rows of its batch.",
+    )
+    if (bound := problem.bound) is not None:
+        for value, violation in measures:
+            demand(
+                violation > 0 or not problem.sign * (value - bound) > 0 or agree(value, bound, 0.0),
+                f"A random candidate has the value {value:.12g}, beyond the stated best of {bound:.12g}.",
+            )
+    travelled = Parcel(problem, problem.name).open()
+    demand(same(travelled.measure(rows[0]), measures[0]), "Its copy for a worker gives other values.")
+
+
+def _check_suggestions(problem: Problem) -> None:
+    """The parts that it runs with by default. Its deltas are checked on their moves."""
+    usual = {"neighborhood": "auto"} if hasattr(problem.landscape, "moves") else {}
+    for role, suggested in {**usual, **problem.suggest}.items():
+        try:
+            if role in _OPERATOR_CHECKS:
+                _OPERATOR_CHECKS[role](resolve(role, suggested), problem)
+            elif role != "optimizer":
+                check_neighborhood(resolve("neighborhood", suggested), problem)
+            elif not callable(suggested):
+                resolve(role, suggested)
+        except Refusal as refusal:
+            raise Fault(f"Its {role} does not fit it: {refusal}") from None
