@@ -7,7 +7,7 @@ from roframe.information import Columns, columns_of
 from roframe_plugins.models.donors import NOVEL, Donors, donors_of
 from roframe_plugins.models.structures import Linked, Structure
 
-_PSEUDO_COUNT = 0.1  # for each value, under each value of the parent
+_PSEUDO_COUNT = 0.05  # for each value, under each value of the parent
 _NOVEL_VALUES = 0.6  # in a whole sample, so that a value that died out can come back
 
 

@@ -13,7 +13,7 @@ from roframe_plugins.models.combined import row_keys
 from roframe_plugins.models.structures import MAX_LINKED
 from roframe_plugins.optimizers.populations import PopulationSize, Stall, first_rows, fitting_size
 
-_PATIENCE = 25  # generations
+_PATIENCE = 15  # generations
 _USUAL_SIZE = 200
 _GROWTH_NUMBERS = 2**20  # a population stops doubling at this many, so memory does not follow a run's length
 
@@ -35,7 +35,7 @@ class Mimic:
         *,
         model: ro.ModelOption = None,
         population: PopulationSize | None = None,
-        keep: Annotated[float, ro.Range(0, 1, above=True)] = 0.5,
+        keep: Annotated[float, ro.Range(0, 1, above=True)] = 0.75,
     ) -> None:
         self.run, self.population, self.keep = run, population, keep
         self.model_spec = run.choose("distribution_model", model)

@@ -1,0 +1,52 @@
+"""The linkage tree: nested sets of positions that vary together."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+import roframe as ro
+from roframe.information import pairwise_mutual_information
+
+_INSEPARABLE = 1e-9
+
+
+class Sets(NamedTuple):
+    """Set i is `positions[spans[i, 0]:spans[i, 1]]`."""
+
+    positions: ro.Array
+    spans: ro.Array
+
+
+def single_positions(size: int) -> Sets:
+    positions = np.arange(size)
+    return Sets(positions, np.column_stack([positions, positions + 1]))
+
+
+def linkage_sets(rows: ro.Array) -> Sets:
+    """The clusters of average linkage, on the share of two positions' entropy that they do not share.
+
+    Left out are the whole, and the pieces of a set whose positions all determine each other.
+    """
+    with ro.untimed():
+        from scipy.cluster.hierarchy import linkage
+        from scipy.spatial.distance import squareform
+
+    varies = (rows != rows[0]).any(axis=0)
+    live, constant = varies.nonzero()[0], (~varies).nonzero()[0]
+    if len(live) < 2:
+        return single_positions(rows.shape[1])
+    shared = pairwise_mutual_information(rows[:, live])
+    joint = np.add.outer(shared.diagonal(), shared.diagonal())
+    joint -= shared
+    shared /= joint
+    merges = linkage(np.maximum(1 - squareform(shared, checks=False), 0), "average")
+    sizes = [1] * len(live) + merges[:, 3].astype(int).tolist()
+    starts, spans = [0] * len(sizes), single_positions(rows.shape[1]).spans[len(live) :].tolist()
+    for node, (first, second, distance, _) in reversed(list(enumerate(merges.tolist(), len(live)))):
+        left, right = int(first), int(second)
+        starts[left], starts[right] = starts[node], starts[node] + sizes[left]
+        if distance > _INSEPARABLE:
+            spans += [[starts[child], starts[child] + sizes[child]] for child in (left, right)]
+    if not spans:
+        return single_positions(rows.shape[1])
+    return Sets(np.concatenate([live[np.argsort(starts[: len(live)])], constant]), np.array(spans))
