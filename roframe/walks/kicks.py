@@ -5,11 +5,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from roframe.arrays import Array
-from roframe.compiled.marks import jit, kernel
+from roframe.compiled.marks import jit
 from roframe.compiled.primitives import borrow, copy_into
 from roframe.landscapes import rewind
-from roframe.limits import UNLIMITED
+from roframe.moves import NONE
 from roframe.rng import Random
+from roframe.scores import score_of
+from roframe.tally import Tally
 from roframe.walks.loops import Terms, advance_loop
 
 _BASE = np.dtype(
@@ -18,14 +20,6 @@ _BASE = np.dtype(
         *((name, np.int64) for name in ("kick_began", "kick_ends")),  # in steps of the walk
     ]
 )
-
-
-@kernel
-class Always(NamedTuple):
-    """The rule of a kick."""
-
-    def accepts(self, current: float, proposed: float, step: int, random: Random) -> bool:
-        return True
 
 
 class Base(NamedTuple):
@@ -48,24 +42,43 @@ def _go_back(landscape: Any, x: Array, earlier: Array) -> None:
 
 
 @jit
-def iterate_loop(course: tuple[Any, Any, Any, Base], terms: Terms) -> bool:
-    """Alternate between the parts of two `advance_loop`s. Returns whether the walk has ended."""
-    climbing, kicking, judge, (earlier, state) = borrow(course)
+def wander_loop(parts: tuple[Any, Any, Any, Any, Array, Array, Tally, Random], terms: Terms) -> bool:
+    """Take random moves, whatever they cost. Returns whether none is left. The record starts anew."""
+    pricing, landscape, neighborhood, _, x, position, tally, random = parts
+    here, head = position[0], tally.head[0]
+    for _ in range(terms.steps):
+        move = neighborhood.propose(landscape, x, random)
+        if move.kind == NONE:
+            return True
+        value, violation = pricing.price(landscape, neighborhood, x, move, here["value"], here["violation"])
+        pricing.hold(move)
+        pricing.commit(landscape, x, move)
+        score, best = score_of(value, violation, terms.sign), head["score"]
+        here["score"], here["value"], here["violation"], here["record"] = score, value, violation, score
+        here["steps"] = here["record_step"] = here["steps"] + 1
+        head["iterations"] += 1
+        tally.record(x, score, value, violation)
+        if best < score >= terms.stop_score:
+            break
+    return False
+
+
+@jit
+def iterate_loop(course: tuple[Any, Any, Any, Any, Base], terms: Terms) -> bool:
+    """Climb with the parts of an `advance_loop`, and kick between climbs. Returns whether the walk has ended."""
+    climbing, kick_pricing, kick, judge, (earlier, state) = borrow(course)
     _, landscape, _, _, x, position, tally, random = climbing
     here, head, base = position[0], tally.head[0], state[0]
     last, best = here["steps"] + terms.steps, head["score"]
     while here["steps"] < last and not best < head["score"] >= terms.stop_score:
         kicked = here["steps"] < base["kick_ends"]
         steps = (min(last, base["kick_ends"]) if kicked else last) - here["steps"]
-        part = Terms(
-            steps, UNLIMITED if kicked else terms.patience, terms.stop_score, terms.sign, terms.eager
-        )
+        part = Terms(steps, terms.patience, terms.stop_score, terms.sign, terms.eager)
         if kicked:
-            if advance_loop(kicking, part):
+            if wander_loop((kick_pricing, landscape, kick, None, x, position, tally, random), part):
                 base["kick_ends"] = here["steps"]
                 if here["steps"] == base["kick_began"]:
                     return True
-            here["record"], here["record_step"] = here["score"], here["steps"]
         elif advance_loop(climbing, part):
             stays, strength = judge.hear(here["score"], random)
             if stays:

@@ -14,7 +14,7 @@ from roframe.compiled.marks import jit
 from roframe.compiled.primitives import borrow
 from roframe.moves import NONE, OWN, Move
 from roframe.rng import Random
-from roframe.scores import score_of
+from roframe.scores import _COMPRESS_BELOW, score_of
 from roframe.tally import Tally
 from roframe.walks.neighborhoods import settle
 
@@ -135,13 +135,25 @@ def scan_loop(parts: tuple[Any, Any, Any, Any, Array, Array, Tally, Random], ter
         lead = here["lead_score"] if here["ties"] else -math.inf
         while row < rows and step < end:
             while column < columns and step < end:
-                move = neighborhood.move_at(landscape, x, row, column, random)
-                column += 1
+                # Most moves fall short of the lead. This loop stores nothing, so its tables stay in registers.
+                bar = lead if lead > _COMPRESS_BELOW and not terms.eager else -math.inf
+                last = min(columns, column + end - step)
+                while True:
+                    move = neighborhood.move_at(landscape, x, row, column, random)
+                    column += 1
+                    new_value, new_violation = value, violation
+                    if move.kind != NONE:
+                        new_value, new_violation = pricing.price(
+                            landscape, neighborhood, x, move, value, violation
+                        )
+                        step += 1
+                        if not terms.sign * new_value < bar:
+                            break
+                    if column >= last:
+                        break
                 if move.kind == NONE:
                     continue
-                new_value, new_violation = pricing.price(landscape, neighborhood, x, move, value, violation)
                 score = score_of(new_value, new_violation, terms.sign)
-                step += 1
                 if score >= lead and (score > here["record"] or rule.allows(x, move, turn)):
                     if move.kind >= OWN:  # it may oust a leader that is the best so far
                         _save_best(pricing, x, here, tally, best, unsaved)

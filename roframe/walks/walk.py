@@ -17,7 +17,7 @@ from roframe.rng import Rng
 from roframe.run import Run
 from roframe.scores import score_of
 from roframe.walks.checks import probe_deltas
-from roframe.walks.kicks import Always, Base, empty_base, iterate_loop
+from roframe.walks.kicks import Base, empty_base, iterate_loop, wander_loop
 from roframe.walks.loops import POSITION, Terms, advance_loop, scan_loop
 from roframe.walks.neighborhoods import as_kernel, lists_moves
 from roframe.walks.pairing import needs_landscape, pricing_for
@@ -129,8 +129,8 @@ class Walk:
         return self._loop(scan_loop, rule, steps, patience)
 
     def wander(self, steps: int) -> bool:
-        """As `advance`, but every move is taken."""
-        return self.advance(Always(), steps)
+        """Make up to `steps` random moves, whatever they cost. Returns whether none is left."""
+        return self._loop(wander_loop, None, steps, UNLIMITED)
 
     def iterate(self, rule: Any, kicks: "Walk", judge: Any, *, patience: int = UNLIMITED) -> bool:
         """Climb as `advance` does, and after each climb let `kicks`, from `through`, wander off.
@@ -146,14 +146,10 @@ class Walk:
             kicks._probe()
 
         def loop(climbing: Any, terms: Terms) -> bool:
-            course = climbing, kicks._parts(Always()), judge, kicks._base
-            return iterate_loop(course, terms._replace(eager=self._eager or kicks._eager))
+            assert kicks._base is not None
+            return iterate_loop((climbing, kicks._pricing, kicks.neighborhood, judge, kicks._base), terms)
 
         return self._loop(loop, rule, UNLIMITED, patience)
-
-    def _parts(self, rule: Any) -> tuple[Any, ...]:
-        state = self.x, self._position, self.run.tally, self.run.rng.compiled
-        return self._pricing, self.landscape, self.neighborhood, rule, *state
 
     def _loop(self, loop: Any, rule: Any, steps: int, patience: int) -> bool:
         run, limits = self.run, self.run.evaluator.limits
@@ -164,8 +160,9 @@ class Walk:
             return False
         stop_score = min(math.nextafter(limits.alert, math.inf), limits.goal)
         terms = Terms(int(steps), int(patience), stop_score, run.problem.sign, self._eager)
+        state = self.x, self._position, run.tally, run.rng.compiled
         began, before = now(), self.steps
-        ended: bool = loop(self._parts(rule), terms)
+        ended: bool = loop((self._pricing, self.landscape, self.neighborhood, rule, *state), terms)
         self._pace.learn(self.steps - before, now() - began)
         return ended
 

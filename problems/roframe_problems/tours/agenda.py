@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 import roframe as ro
+from roframe_problems.tours.distances import City
 
 
 @ro.kernel
@@ -18,19 +19,19 @@ class Agenda(NamedTuple):
     def pending(self) -> int:
         return int(self.span[1])
 
-    def add(self, city: int) -> None:
+    def add(self, city: City) -> None:
         if not self.waiting[np.uint32(city)]:
             end = self.span[0] + self.span[1]
             self.ring[np.uint32(end if end < len(self.ring) else end - len(self.ring))] = city
             self.waiting[np.uint32(city)] = True
             self.span[1] += 1
 
-    def take(self) -> int:
-        city = self.ring[self.span[0]]
+    def take(self) -> City:
+        city: City = self.ring[self.span[0]]
         self.waiting[city] = False
         self.span[0] = self.span[0] + 1 if self.span[0] + 1 < len(self.ring) else 0
         self.span[1] -= 1
-        return np.int64(city)  # type: ignore[return-value]
+        return city
 
     def fill(self, cities: ro.Array) -> None:
         for i in range(len(cities)):

@@ -1,7 +1,7 @@
 """The distance between two cities: from a table, or from their coordinates by one of TSPLIB's rules."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -22,9 +22,12 @@ RULES = {
 _GEO_TABLE_CITIES = 2000  # up to here a table is quicker than trigonometry, and takes at most 32 MB
 _NOTHING = ro.frozen(np.empty((0, 0)))
 
+City: TypeAlias = np.int32
+"""Cities keep the type that rows store them in, since each other type would compile `between` anew."""
+
 
 @ro.jit
-def _by_rule(points: ro.Array, rule: int, a: int, b: int) -> float:
+def _by_rule(points: ro.Array, rule: int, a: np.uint32, b: np.uint32) -> float:
     if rule == GEO:
         across = math.cos(points[a, 1] - points[b, 1])
         apart, together = math.cos(points[a, 0] - points[b, 0]), math.cos(points[a, 0] + points[b, 0])
@@ -53,22 +56,24 @@ class Distances(NamedTuple):
     symmetric: bool
     spherical: bool
 
-    def between(self, origin: int, destination: int) -> float:
-        a, b = np.uint32(origin), np.uint32(destination)
-        if self.rule == TABLE:
-            return float(self.table[a, b])
-        if self.rule > ROUNDED:
-            return _by_rule(self.points, self.rule, np.int64(a), np.int64(b))  # type: ignore[arg-type]
-        dx, dy = self.points[a, 0] - self.points[b, 0], self.points[a, 1] - self.points[b, 1]
-        length = math.sqrt(dx * dx + dy * dy)
-        return length if self.rule == EXACT else float(np.floor(length + 0.5))
+
+@ro.jit(inline=True)
+def between(distances: Distances, origin: City, destination: City) -> float:
+    a, b = np.uint32(origin), np.uint32(destination)
+    if distances.rule == TABLE:
+        return float(distances.table[a, b])
+    if distances.rule > ROUNDED:
+        return _by_rule(distances.points, distances.rule, a, b)
+    dx, dy = distances.points[a, 0] - distances.points[b, 0], distances.points[a, 1] - distances.points[b, 1]
+    length = math.sqrt(dx * dx + dy * dy)
+    return length if distances.rule == EXACT else float(np.floor(length + 0.5))
 
 
 @ro.jit
 def _fill_lengths(distances: Distances, destinations: ro.Array, lengths: ro.Array) -> None:
     for city in range(len(lengths)):
         for k in range(lengths.shape[1]):
-            lengths[city, k] = distances.between(city, destinations[city, k])
+            lengths[city, k] = between(distances, City(city), destinations[city, k])
 
 
 def lengths_to(distances: Distances, destinations: ro.Array) -> ro.Array:

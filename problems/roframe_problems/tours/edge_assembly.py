@@ -11,7 +11,7 @@ import numpy as np
 
 import roframe as ro
 from roframe_problems.tours.candidates import Candidates, Neighbors, candidates_of
-from roframe_problems.tours.distances import Distances
+from roframe_problems.tours.distances import City, Distances, between
 from roframe_problems.tours.greedy import greedy_tours
 from roframe_problems.tours.tour import around, tour_of
 
@@ -144,8 +144,8 @@ def _assemble(
             a, b = cycles[i], cycles[i + 1]
             before, after = cycles[i - 1 if i > first else end - 1], cycles[i + 2 if i + 2 < end else first]
             links[a, int(hers[a, 1] == b)], links[b, int(hers[b, 1] == a)] = before, after
-            dropped = distances.between(a, b)
-            gain, scale = gain + dropped - distances.between(after, b), scale + abs(dropped)
+            dropped = between(distances, a, b)
+            gain, scale = gain + dropped - between(distances, after, b), scale + abs(dropped)
         count = _find_loops(links, loops)
         for _ in range(count - 1):
             gain -= _join_smallest(distances, near, links, loops, count)
@@ -191,15 +191,15 @@ def _join_smallest(
                     break
                 city = cities[i]
                 for k in range(len(links) if everywhere else near.cities.shape[1]):
-                    other = k if everywhere else near.cities[city, k]
+                    other = City(k) if everywhere else near.cities[city, k]
                     if joined_to[loop_of[other]] == smallest:
                         continue
-                    across = distances.between(city, other)
+                    across = between(distances, city, other)
                     for sides in range(4 if distances.symmetric else 1):
                         mine, theirs = 1 - (sides & 1), sides >> 1
                         next_city, next_other = links[city, mine], links[other, theirs]
-                        cost = across + distances.between(next_other, next_city)
-                        cost -= distances.between(city, next_city) + distances.between(next_other, other)
+                        cost = across + between(distances, next_other, next_city)
+                        cost -= between(distances, city, next_city) + between(distances, next_other, other)
                         if cost < least:
                             least, a, b, a_side, b_side = cost, city, other, mine, theirs
     next_a, next_b = links[a, a_side], links[b, b_side]

@@ -4,7 +4,7 @@ import numpy as np
 
 import roframe as ro
 from roframe_problems.tours.candidates import Candidates
-from roframe_problems.tours.distances import Distances
+from roframe_problems.tours.distances import Distances, between
 
 _ENDS_COMPARED = 4096  # bounds the work of a join, however many paths there are
 
@@ -56,7 +56,7 @@ def _join(
                 left -= 1
                 entrances[i] = entrances[left]
             else:
-                length = distances.between(before, entrances[i])
+                length = between(distances, row[filled - 1], entrances[i])
                 if length < shortest:
                     shortest, entrance = length, entrances[i]
                 i += 1

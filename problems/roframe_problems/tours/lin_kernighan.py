@@ -14,17 +14,17 @@ import numpy as np
 
 import roframe as ro
 from roframe_problems.tours.candidates import Candidates, Neighbors, candidates_of
-from roframe_problems.tours.distances import Distances
+from roframe_problems.tours.distances import City, Distances, between
 from roframe_problems.tours.greedy import greedy_tours
-from roframe_problems.tours.tour import EXCHANGE, MAX_STRETCHES, PLANNED, Tour, around, tour_of
+from roframe_problems.tours.tour import EXCHANGE, MAX_STRETCHES, PLANNED, Tour, around, last_of, tour_of
 
 _BREADTH = 5, 3, 2  # steps tried at the first levels before giving up; deeper, only the best is
 _ROUNDING = 1e-12
 
 # What a step does to the path [..a b..c d..e], whose end e is joined to a near city.
-_FLIP = 0  # [..a e..b]
-_SWAP = 1  # [..a d..e b..c], which reverses nothing and so suits one-way distances
-_TWIST = 2  # [..a c..b e..d]
+_FLIP = np.int64(0)  # [..a e..b]
+_SWAP = np.int64(1)  # [..a d..e b..c], which reverses nothing and so suits one-way distances
+_TWIST = np.int64(2)  # [..a c..b e..d]
 
 _STEP = np.dtype([("gain", np.float64), ("kind", np.int64), ("b", np.int64), ("d", np.int64)])
 _LEVEL = np.dtype([("stretches", np.int64), ("found", np.int64), ("tried", np.int64), ("breadth", np.int64)])
@@ -91,14 +91,13 @@ def lin_kernighan(
 
 
 @ro.jit
-def _search(given: LinKernighan, row: ro.Array, positions: ro.Array, city: int, plan: ro.Array) -> int:
+def _search(own: LinKernighan, x: ro.Array, position: ro.Array, city: City, plan: ro.Array) -> int:
     """Write the best chain from a city into `plan`. Returns its number of stretches, or 0 if none gains."""
-    own, x, position = ro.borrow(given), ro.borrow(row), ro.borrow(positions)
     distances, paths, levels, n, planned = own.distances, own.paths, own.levels, len(x), 0
     for side in range(1 + distances.symmetric):
         first = around(position[city] + 1 - 2 * side, n)
         paths[0, 0, 0], paths[0, 0, 1], paths[0, 0, 2], levels[0]["stretches"] = first, 1 - 2 * side, n, 1
-        level, end, gain = 0, city, distances.between(city, x[first])
+        level, end, gain = np.int64(0), city, between(distances, city, x[first])
         best = _ROUNDING * abs(gain)
         while True:
             _find_steps(own, x, position, level, end, gain, best)
@@ -110,11 +109,9 @@ def _search(given: LinKernighan, row: ro.Array, positions: ro.Array, city: int, 
             levels[level]["tried"] += 1
             count = _take_step(paths, level, levels[level]["stretches"], step, n)
             level += 1
-            levels[level]["stretches"], gain, last = count, step["gain"], count - 1
-            end = np.int64(
-                x[around(paths[level, last, 0] + paths[level, last, 1] * (paths[level, last, 2] - 1), n)]
-            )
-            closed = gain - distances.between(end, x[first])
+            levels[level]["stretches"], gain = count, step["gain"]
+            end = x[last_of(paths[level], count - 1, n)]
+            closed = gain - between(distances, end, x[first])
             if closed > best:
                 best, planned = closed, count
                 for s in range(count):
@@ -153,7 +150,7 @@ def _offer(steps: ro.Array, level: int, here: Any, gain: float, kind: int, b: in
 
 @ro.jit(inline=True)
 def _find_steps(
-    own: LinKernighan, x: ro.Array, position: ro.Array, level: int, end: int, gain: float, best: float
+    own: LinKernighan, x: ro.Array, position: ro.Array, level: int, end: City, gain: float, best: float
 ) -> None:
     distances, (near, lengths), here, n = own.distances, own.near, own.levels[level], len(x)
     here["found"] = here["tried"] = 0
@@ -163,12 +160,12 @@ def _find_steps(
             break
         place, before, after = _locate(own.paths, level, position[np.uint32(joined)], n)
         if distances.symmetric and after >= 0 and place < n - 2:
-            _offer(own.steps, level, here, left + distances.between(joined, x[after]), _FLIP, place + 1, n)
+            _offer(own.steps, level, here, left + between(distances, joined, x[after]), _FLIP, place + 1, n)
         if before < 0 or (distances.symmetric and level):
             continue
         # Cutting before the joined city closes a loop, which a second new edge must open again.
-        a = np.uint32(x[before])
-        left += distances.between(a, joined)
+        a = x[before]
+        left += between(distances, a, joined)
         for m in range(near.shape[1]):
             if left - lengths[a, m] <= best:
                 break
@@ -176,7 +173,7 @@ def _find_steps(
             for twist in range(1 + distances.symmetric if second > place else 0):
                 cut = following if twist else previous
                 if cut >= 0:
-                    opened = left - lengths[a, m] + distances.between(x[cut], near[a, m])
+                    opened = left - lengths[a, m] + between(distances, x[cut], near[a, m])
                     _offer(own.steps, level, here, opened, _SWAP + twist, place, second + twist)
 
 

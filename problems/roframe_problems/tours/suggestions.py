@@ -15,7 +15,12 @@ def suggestions_for(distances: Distances, size: int) -> dict[str, Any]:
     plain = "reversal" if distances.symmetric else "insertion"
     if size <= _FEW_CITIES:
         return {"optimizer": _for_few_cities}
-    return {"optimizer": _for_many_cities, "neighborhood": "mix(reversal, insertion)", "mutation": plain, "kick": "double-bridge"}
+    return {
+        "optimizer": _for_many_cities,
+        "neighborhood": "mix(reversal, insertion)",
+        "mutation": plain,
+        "kick": "double-bridge",
+    }
 
 
 def _for_few_cities(run: ro.Run) -> str:

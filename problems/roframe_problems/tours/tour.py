@@ -6,7 +6,7 @@ import numpy as np
 
 import roframe as ro
 from roframe_problems.tours.agenda import Agenda, empty_agenda
-from roframe_problems.tours.distances import Distances
+from roframe_problems.tours.distances import Distances, between
 
 BRIDGE = ro.OWN
 """The double bridge that cuts the tour after the positions i < j < k < value."""
@@ -36,19 +36,16 @@ class Tour(NamedTuple):
     def evaluate(self, x: ro.Array) -> float:
         length, last = 0.0, x[len(x) - 1]
         for i in range(len(x)):
-            length += self.distances.between(last, x[i])
+            length += between(self.distances, last, x[i])
             last = x[i]
         return length
 
     def reset(self, x: ro.Array) -> float:
-        self.locate(x, 0, len(x))
+        for i in range(len(x)):
+            self.position[x[i]] = i
         self.agenda.fill(x)
         self.planned[0] = 0
         return self.evaluate(x)
-
-    def locate(self, x: ro.Array, first: int, end: int) -> None:
-        for i in range(first, end):
-            self.position[np.uint32(x[np.uint32(i)])] = i
 
     def rewind(self, x: ro.Array, earlier: ro.Array) -> None:
         """A kick and its repair leave most blocks of a long tour alone, and comparing them is quick."""
@@ -58,8 +55,8 @@ class Tour(NamedTuple):
                 changed |= x[np.uint64(i)] ^ earlier[np.uint64(i)]
             if changed:
                 for i in range(first, end):
-                    x[np.uint64(i)] = earlier[np.uint64(i)]
-                self.locate(x, first, end)
+                    city = x[np.uint64(i)] = earlier[np.uint64(i)]
+                    self.position[np.uint32(city)] = i
         self.planned[0] = 0
 
     def moves(self) -> tuple[int, ...]:
@@ -72,17 +69,13 @@ class Tour(NamedTuple):
             return _insertion_delta(self.distances, x, move.i, move.j, move.k)
         if move.kind == ro.SWAP:
             return _swap_delta(self.distances, x, min(move.i, move.j), max(move.i, move.j))
-        if move.kind == EXCHANGE:
-            return _plan_delta(self.distances, x, self.plans[PLANNED], move.i)
-        _plan_bridge(self.plans[_BRIDGED], move, len(x))
-        return _plan_delta(self.distances, x, self.plans[_BRIDGED], 4)
+        return _plan_delta(self.distances, x, self.plans, move)
 
     def apply(self, x: ro.Array, move: ro.Move) -> None:
         if move.kind < ro.OWN:
             _make_standard(self, x, move)
         elif move.kind == BRIDGE or move.i:
-            bridge = move.kind == BRIDGE
-            _follow_plan(self, x, self.plans[_BRIDGED if bridge else PLANNED], 4 if bridge else move.i)
+            _follow_plan(self, x, move)
 
 
 def tour_over(distances: Distances, size: int) -> Tour:
@@ -105,8 +98,8 @@ def _reversal_delta(distances: Distances, x: ro.Array, i: int, j: int) -> float:
     before, after = x[i - 1], x[around(j + 1, n)]
     change = 0.0
     if j - i + 1 < n:
-        change = distances.between(before, last) + distances.between(first, after)
-        change -= distances.between(before, first) + distances.between(last, after)
+        change = between(distances, before, last) + between(distances, first, after)
+        change -= between(distances, before, first) + between(distances, last, after)
     if not distances.symmetric:  # every edge inside is now driven the other way
         for k in range(i - (j - i + 1 == n), j):
             change += distances.table[x[k + 1], x[k]] - distances.table[x[k], x[k + 1]]
@@ -118,11 +111,11 @@ def _insertion_delta(distances: Distances, x: ro.Array, i: int, j: int, k: int) 
     if k - i == len(x):  # the same tour from another city
         return 0.0
     a, b, c, d, e, f = x[i - 1], x[i], x[j - 1], x[j], x[k - 1], x[around(k, len(x))]
-    added = distances.between(a, d) + distances.between(e, b) + distances.between(c, f)
-    return added - (distances.between(a, b) + distances.between(c, d) + distances.between(e, f))
+    added = between(distances, a, d) + between(distances, e, b) + between(distances, c, f)
+    return added - (between(distances, a, b) + between(distances, c, d) + between(distances, e, f))
 
 
-@ro.jit(inline=True)
+@ro.jit
 def _swap_delta(distances: Distances, x: ro.Array, i: int, j: int) -> float:
     n, change = len(x), 0.0
     for edge in range(4):
@@ -132,55 +125,54 @@ def _swap_delta(distances: Distances, x: ro.Array, i: int, j: int) -> float:
             continue
         new_tail = j if tail == i else i if tail == j else tail
         new_head = j if head == i else i if head == j else head
-        change += distances.between(x[new_tail], x[new_head]) - distances.between(x[tail], x[head])
+        change += between(distances, x[new_tail], x[new_head]) - between(distances, x[tail], x[head])
     return change
 
 
 @ro.jit
 def _make_standard(tour: Tour, x: ro.Array, move: ro.Move) -> None:
-    for side in range(6):
-        cut = move.i if side < 2 else move.j if side < 4 or move.kind != ro.INSERT else move.k
-        tour.agenda.add(x[around(cut - side % 2 + (side >= 4 and move.kind != ro.INSERT), len(x))])
+    for end in (move.i, move.j, move.k if move.kind == ro.INSERT else move.j):
+        for beside in range(end - 1, end + 2):
+            tour.agenda.add(x[around(beside, len(x))])
     ro.make_move(x, move)
     if move.kind == ro.SWAP:
         tour.position[x[move.i]], tour.position[x[move.j]] = move.i, move.j
     else:
-        tour.locate(x, move.i, move.k if move.kind == ro.INSERT else move.j + 1)
+        for i in range(move.i, move.k if move.kind == ro.INSERT else move.j + 1):
+            tour.position[np.uint32(x[np.uint64(i)])] = i
     tour.planned[0] = 0
 
 
-@ro.jit
-def _plan_bridge(plan: ro.Array, move: ro.Move, n: int) -> None:
-    """The four stretches keep their direction and come in the opposite order."""
-    cuts = move.i + n, int(move.value), move.k, move.j, move.i
-    for s in range(4):
-        plan[s, 0], plan[s, 1], plan[s, 2] = around(cuts[s + 1] + 1, n), 1, cuts[s] - cuts[s + 1]
-
-
 @ro.jit(inline=True)
-def _last_of(plan: ro.Array, s: int, n: int) -> int:
+def last_of(plan: ro.Array, s: int, n: int) -> int:
     return around(plan[s, 0] + plan[s, 1] * (plan[s, 2] - 1), n)
 
 
 @ro.jit
-def _plan_delta(distances: Distances, x: ro.Array, plan: ro.Array, count: int) -> float:
+def _plan_delta(distances: Distances, x: ro.Array, plans: ro.Array, move: ro.Move) -> float:
     """On one-way distances no plan reverses a stretch."""
-    n, change = len(x), 0.0
+    n, change, plan, count = len(x), 0.0, plans[PLANNED], move.i
+    if move.kind == BRIDGE:  # the four stretches keep their direction and come in the opposite order
+        plan, count, cuts = plans[_BRIDGED], 4, (move.i + n, int(move.value), move.k, move.j, move.i)
+        for s in range(count):
+            plan[s, 0], plan[s, 1], plan[s, 2] = around(cuts[s + 1] + 1, n), 1, cuts[s] - cuts[s + 1]
     for s in range(count):
-        last = _last_of(plan, s, n)
+        last = last_of(plan, s, n)
         cut = last if plan[s, 1] > 0 else plan[s, 0]
-        change += distances.between(x[last], x[plan[around(s + 1, count), 0]])
-        change -= distances.between(x[cut], x[around(cut + 1, n)])
+        change += between(distances, x[last], x[plan[around(s + 1, count), 0]])
+        change -= between(distances, x[cut], x[around(cut + 1, n)])
     return change
 
 
 @ro.jit
-def _follow_plan(tour: Tour, x: ro.Array, plan: ro.Array, count: int) -> None:
+def _follow_plan(tour: Tour, x: ro.Array, move: ro.Move) -> None:
     """The longest stretch stays where it is, and the others are laid out behind it."""
-    n, longest, moved = len(x), 0, 0
+    bridge = move.kind == BRIDGE
+    plan, count = tour.plans[_BRIDGED if bridge else PLANNED], 4 if bridge else move.i
+    n, longest, moved = len(x), np.int64(0), 0
     for s in range(count):
         tour.agenda.add(x[plan[s, 0]])
-        tour.agenda.add(x[_last_of(plan, s, n)])
+        tour.agenda.add(x[last_of(plan, s, n)])
         if plan[s, 2] > plan[longest, 2]:
             longest = s
     for later in range(1, count):
@@ -189,7 +181,7 @@ def _follow_plan(tour: Tour, x: ro.Array, plan: ro.Array, count: int) -> None:
         for _ in range(plan[s, 2]):
             tour.spare[np.uint64(moved)] = x[np.uint64(at)]
             at, moved = around(at + direction, n), moved + 1
-    at, direction = _last_of(plan, longest, n), plan[longest, 1]
+    at, direction = last_of(plan, longest, n), plan[longest, 1]
     for i in range(moved):
         at, city = around(at + direction, n), tour.spare[i]
         x[np.uint64(at)], tour.position[np.uint32(city)] = city, at
