@@ -6,29 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from roframe.errors import RoframeError
-from roframe.registry import registry
+from roframe.instance_files import problem_named
 from roframe.text import Call, literal, parse
 
 _SETTING = re.compile(r"([^\W\d][\w-]*)=(.+)", re.DOTALL)
-
-
-def problem_named(subject: str) -> tuple[str, dict[str, Any]]:
-    """The problem's name and, if the subject is a file, the option that passes it.
-
-    A factory claims files through its attribute `files`, a list of patterns such as `"*.tsp"`.
-    """
-    path = Path(subject)
-    if "(" not in subject or path.exists():
-        lowered = Path(path.name.lower())
-        for entry in registry().entries("problem"):
-            if path.name and any(map(lowered.match, getattr(entry.factory, "files", ()))):
-                return entry.name, {"file": subject}
-        if path.suffix or len(path.parts) > 1:
-            raise RoframeError(
-                f"The name of {subject} does not tell which problem it holds. "
-                f"Name the problem too, as in: max-cut file={subject}"
-            )
-    return subject, {}
 
 
 def split_setting(word: str) -> tuple[str, str]:
@@ -46,10 +27,12 @@ def values_of(name: str, text: str) -> Any:
     """As `value_of`, but commas separate the values of a grid, unless they are part of a file's name."""
     if "," not in text or (name.lower() == "file" and Path(text).exists()):
         return value_of(name, text)
-    if text.startswith("[") and name.lower() != "file":
-        lists = parse(f"[{text}]")
-        return lists if len(lists) > 1 else lists[0]
-    return [value_of(name, each.strip()) for each in text.split(",") if each.strip()]
+    values = parse(f"[{text}]") if text.startswith("[") and name.lower() != "file" else _separated(name, text)
+    return Call("each", tuple(values), {}) if len(values) > 1 or not text.startswith("[") else values[0]
+
+
+def _separated(name: str, text: str) -> list[Any]:
+    return [value_of(name, word.strip()) for word in text.split(",") if word.strip()]
 
 
 def settings_of(
@@ -84,4 +67,4 @@ def problem_grids(words: Iterable[str]) -> list[Call]:
 
 def seeds_of(text: str) -> Any:
     """A count, or with commas a list."""
-    return values_of("seeds", text)
+    return _separated("seeds", text) if "," in text else value_of("seeds", text)

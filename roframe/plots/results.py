@@ -8,22 +8,26 @@ from typing import TYPE_CHECKING
 
 from roframe.errors import RoframeError
 from roframe.files import replacing
-from roframe.plots.style import axes_for
+from roframe.plots.style import axes_for, log_axis
 from roframe.plots.trees import draw_tree
 from roframe.problems import Problem
 from roframe.result import Result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 FORMATS = ("png", "svg", "pdf")
 
 
 def draw_result(problem: Problem, result: Result, ax: "Axes | None" = None) -> "Axes":
     """The best candidate if the problem can draw one, or else the history."""
-    title = f"{result.value:.10g}{'' if result.feasible else ' (infeasible)'} on {result.problem}"
+    title = f"value {result.value:.7g}{'' if result.feasible else ' (infeasible)'} on {result.problem}"
     if problem.draw is None or result.x is None:
-        return result.history.plot(ax=axes_for(ax, title))  # type: ignore[no-any-return]
+        ax = axes_for(ax, title)
+        result.history.plot(ax=ax)
+        log_axis(ax, "x")
+        return ax
     ax = axes_for(ax, title, grid=False)
     problem.draw(result.x, ax)
     return ax
@@ -49,6 +53,11 @@ def save_result(problem: Problem, result: Result, path: Path) -> None:
     draw_result(problem, result, figure.add_subplot(1, columns, 1))
     if tree is not None:
         draw_tree(tree, figure.add_subplot(1, columns, 2))
+    save_figure(figure, path)
+
+
+def save_figure(figure: "Figure", path: Path) -> None:
+    """Write a figure whole, in the format that the name ends in."""
     content = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")

@@ -3,9 +3,9 @@
 import importlib
 from typing import Any
 
-__all__ = ["Study", "compare", "grid"]
+__all__ = ["Study", "compare", "each", "grid"]
 
-_HOMES = {"Study": "study", "compare": "comparing", "grid": "grids"}
+_HOMES = {"Study": "study", "compare": "comparing", "each": "grids", "grid": "grids"}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,5 +1,6 @@
-"""Line plots of contests: convergence, time to the goal, and quality or cost against size."""
+"""Plots of contests: convergence, time to the goal, quality or cost against size, and trees."""
 
+import json
 import math
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from roframe.history import Axis
 from roframe.plots.style import add_legend, axes_for, line_style, log_axis, plain
+from roframe.plots.trees import draw_tree
 from roframe.study.contests import Contest, Entry
 from roframe.study.curves import bands_at, extent
 from roframe.study.records import COLUMNS
@@ -15,7 +17,7 @@ from roframe.study.summaries import describe, median_cost
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-Measure = Literal["value", "success_rate", "evaluations", "iterations", "seconds"]
+Measure = Literal["value", "gap", "success_rate", "evaluations", "iterations", "seconds"]
 
 MAX_LINES = 10
 _POINTS = 120
@@ -90,21 +92,29 @@ def scaling(contests: list[Contest], measure: Measure, ax: "Axes | None") -> "Ax
     by_size = len({contest.instance.size for contest in contests}) == len(contests)
     contests = sorted(contests, key=lambda contest: contest.instance.size) if by_size else contests
     spots = [contest.instance.size for contest in contests] if by_size else list(range(len(contests)))
-    ylabels = {"value": f"final value {_better(contests[0])}", "success_rate": "% of runs at the goal"}
+    ylabels = {
+        "value": f"final value {_better(contests[0])}",
+        "gap": "final distance from the goal",
+        "success_rate": "% of runs at the goal",
+    }
     ylabel = ylabels.get(measure, f"{measure} spent")
-    ax = axes_for(ax, contests[0].instance.family, "problem size" if by_size else "", ylabel)
     series: dict[str, list[tuple[float, ...]]] = {}
     for spot, contest in zip(spots, contests, strict=True):
         for entry in contest.entries:
             series.setdefault(entry.setting.method, []).append((spot, *_band(contest, entry, measure)))
+    cut = f", first {MAX_LINES} of {len(series)}" if len(series) > MAX_LINES else ""
+    ax = axes_for(ax, contests[0].instance.family + cut, "problem size" if by_size else "", ylabel)
     lines = {}
     for index, (method, points) in zip(range(MAX_LINES), series.items(), strict=False):
         at, low, median, high = np.array(points).T
         style = line_style(index)
         ax.fill_between(at, low, high, color=style["color"], alpha=0.16, linewidth=0)
-        (lines[method],) = ax.plot(at, median, **style)
+        (lines[method],) = ax.plot(at, median, markevery=-(-len(at) // _MAX_TICKS), **style)
     if measure in COLUMNS[:3]:
         log_axis(ax, "y")
+    elif measure != "value":
+        top = 100 if measure == "success_rate" else ax.dataLim.y1 if ax.dataLim.y1 > 0 else 1
+        ax.set_ylim(-0.04 * top, 1.04 * top)
     if by_size and spots[-1] >= 20 * spots[0]:
         log_axis(ax, "x")
     elif by_size and len(spots) <= _MAX_TICKS:
@@ -116,21 +126,29 @@ def scaling(contests: list[Contest], measure: Measure, ax: "Axes | None") -> "Ax
     return ax
 
 
+def dependency_tree(contest: Contest, method: str, ax: "Axes | None") -> "Axes":
+    import networkx as nx
+
+    tree = nx.Graph()
+    tree.add_weighted_edges_from(json.loads(contest.trees[method]))
+    return draw_tree(tree, ax, title=f"{method}'s tree on {contest.instance.label}")
+
+
 def _band(contest: Contest, entry: Entry, measure: Measure) -> tuple[float, ...]:
     if measure in COLUMNS[:3]:
         return tuple(median_cost(entry, measure))
     row = describe(contest, entry)
-    return (row["q1"], row["median"], row["q3"]) if measure == "value" else (100 * row[measure],) * 3
+    band = np.array([row["q1"], row["median"], row["q3"]])
+    if measure == "gap":
+        band = np.maximum(contest.instance.sign * (contest.goal.value - band), 0)
+    return (100 * row[measure],) * 3 if measure == "success_rate" else tuple(band)
 
 
 def _differences(contests: list[Contest]) -> list[str]:
     instances = [contest.instance for contest in contests]
-    names = []
-    for instance in instances:
-        varying = [
-            f"{name}={value}"
-            for name, value in instance.options.items()
-            if any(other.options.get(name) != value for other in instances)
-        ]
-        names.append(plain(", ".join(varying) or instance.label, 20))
-    return names
+    common = set.intersection(*(set(instance.options.items()) for instance in instances))
+    own = [
+        [f"{name}={value}" for name, value in each.options.items() if (name, value) not in common]
+        for each in instances
+    ]
+    return [plain(", ".join(words) or each.label, 20) for words, each in zip(own, instances, strict=True)]

@@ -106,7 +106,7 @@ def _carry_out(prepared: Prepared, store: Store | None, workers: int, dask: Any,
                     bar.update()
     study = Study(plan, records, store.folder if store else None)
     if store:
-        study.write_files(store.folder)
+        study.write_files(store, 1 if study.missing else workers)
     for caveat in study.caveats:
         logger.warning("%s", caveat)
     return study

@@ -44,6 +44,12 @@ class Contest:
     def mean_places(self) -> Array:
         return np.array([sum(own.values()) / len(own) for own in self.places])
 
+    @property
+    def trees(self) -> dict[str, str]:
+        """By method, the dependency tree of the first run that kept one."""
+        runs = ((setting, run) for setting, runs in self.entries for run in reversed(runs.values()))
+        return {setting.method: run.tree for setting, run in runs if run.tree}
+
     def hits(self, entry: Entry) -> list[Array | None]:
         return [first_hit(record, self.instance.sign, self.goal.value) for record in entry.runs.values()]
 

@@ -1,24 +1,21 @@
 """Where batches of runs are done: in joblib's processes, or on a Dask cluster."""
 
 import contextlib
+import copy
 import itertools
-import os
 import uuid
-import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError
-from typing import Any
-
-import cloudpickle
-import joblib
-import numpy as np
+from typing import Any, TypeVar
 
 from roframe.errors import RoframeError
 from roframe.registry import registry
-from roframe.study.jobs import PLUGINS, Job, run_batch, serve, studies_known
+from roframe.study.jobs import PLUGINS, Job, run_batch, studies_known
 from roframe.study.plan import Key
 from roframe.study.records import Record
+from roframe.workers import Parcel, in_parallel
 
+T = TypeVar("T")
 Done = Iterator[list[tuple[Key, Record]]]
 
 CONNECT_SECONDS = 10
@@ -36,7 +33,9 @@ class Engine:
         self.study = uuid.uuid4().hex
         studies_known.append(self.study)
         added = [entry for entry in registry().added() if entry.kind != "problem"]
-        self.parcels = {key: _parcel(part) for key, part in {**parts, PLUGINS: added}.items()}
+        self.parcels = {
+            key: Parcel(part, f"{part!r:.200}") for key, part in {**parts, PLUGINS: added}.items()
+        }
 
     def arguments(self, jobs: list[Job]) -> tuple[Any, ...]:
         needed = {PLUGINS, *(key for job in jobs for key in job.key[:2])}
@@ -47,12 +46,13 @@ class Engine:
         raise NotImplementedError
 
 
-def _parcel(part: Any) -> Any:
+def in_processes(function: Callable[..., T], tasks: Iterable[tuple[Any, ...]], workers: int) -> Iterator[T]:
+    """The outcomes of the tasks, in the order in which they finish."""
+    options = {"backend": "loky", "return_as": "generator_unordered", "batch_size": 1}
     try:
-        # Protocol 5 keeps frozen arrays frozen, and joblib shares a large array through a memory map.
-        return np.frombuffer(cloudpickle.dumps(part, protocol=5), np.uint8)
-    except Exception as error:
-        raise RoframeError(f"{part!r:.200} cannot be sent to workers: {error}. Use one worker.") from error
+        yield from in_parallel(function, tasks, workers, **options)
+    except BrokenExecutor as error:
+        raise WorkerDied from error
 
 
 class Processes(Engine):
@@ -61,20 +61,7 @@ class Processes(Engine):
         self.workers = workers
 
     def run(self, batches: Iterator[list[Job]]) -> Done:
-        with joblib.parallel_config(
-            "loky", inner_max_num_threads=1, initializer=serve, initargs=(os.getpid(),)
-        ):
-            parallel = joblib.Parallel(self.workers, return_as="generator_unordered", batch_size=1)
-        try:
-            arriving = parallel(joblib.delayed(run_batch)(*self.arguments(jobs)) for jobs in batches)
-            try:
-                for done in arriving:  # noqa: UP028 - `yield from` would close it outside the filter below
-                    yield done
-            finally:
-                with warnings.catch_warnings(action="ignore"):  # joblib warns of abandoned tasks
-                    arriving.close()
-        except BrokenExecutor as error:
-            raise WorkerDied from error
+        return in_processes(run_batch, map(self.arguments, batches), self.workers)
 
 
 class Cluster(Engine):
@@ -86,7 +73,7 @@ class Cluster(Engine):
         # As tasks, unlike scattered data, parcels outlive the worker that holds them.
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 PB"}):
             self.parcels = {
-                key: client.submit(bytes, parcel, pure=False) for key, parcel in self.parcels.items()
+                key: client.submit(copy.copy, parcel, pure=False) for key, parcel in self.parcels.items()
             }
 
     def run(self, batches: Iterator[list[Job]]) -> Done:

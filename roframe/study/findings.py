@@ -1,11 +1,12 @@
 """Says in words what a summary shows, and no more than it shows."""
 
 import math
-from typing import Any
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any
 
 from roframe.study.summaries import LEVEL
+
+if TYPE_CHECKING:  # workers that draw plots import this module, and need no pandas
+    import pandas as pd
 
 MAX_PROBLEMS = 24
 _MAX_NAMES = 6
@@ -25,7 +26,7 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def overall(ranks: pd.DataFrame) -> str | None:
+def overall(ranks: "pd.DataFrame") -> str | None:
     if len(ranks) < 2 or (problems := ranks["problems"].max()) < 2:
         return None
     best = ranks[ranks["mean_rank"] == ranks["mean_rank"].min()]
@@ -35,7 +36,7 @@ def overall(ranks: pd.DataFrame) -> str | None:
     return f"{_listed(list(best['method']))} {verb} {mean}. Ranked first: {_listed(leads)}."
 
 
-def by_problem(summary: pd.DataFrame) -> dict[str, str]:
+def by_problem(summary: "pd.DataFrame") -> dict[str, str]:
     groups = zip(summary.groupby("problem", sort=False), range(MAX_PROBLEMS), strict=False)
     return {problem: _finding(list(rows.itertuples())) for (problem, rows), _ in groups}
 
@@ -54,14 +55,13 @@ def _finding(rows: list[Any]) -> str:
     else:
         verdict = f"{leader.method} ranks first, though not clearly ahead of {_listed(close, 'or')}. "
     source = "best value found" if leader.goal_source == "best found" else leader.goal_source
-    goal = f"the {source}, {figure(leader.goal)},"
-    successes = round(leader.success_rate * leader.runs)
-    facts = f"reached {goal} in {successes:,} of {counted(leader.runs, 'run')}"
-    if successes:
-        facts += f", at {leader.expected_evaluations:,.0f} evaluations for each success"
-    if leader.success_rate <= 0.5:
-        facts += f"; its median is {figure(leader.median)}"
-    return f"{verdict}{leader.method} {facts}."
+    goal, median = f"the {source}, {figure(leader.goal)}", f"its median is {figure(leader.median)}"
+    if not leader.success_rate:
+        return f"{verdict}{leader.method} never reached {goal}; {median}."
+    runs = f"{round(leader.success_rate * leader.runs):,} of {counted(leader.runs, 'run')}"
+    cost = f"{leader.expected_evaluations:,.0f} evaluations for each success"
+    rest = f"; {median}" if leader.success_rate <= 0.5 else ""
+    return f"{verdict}{leader.method} reached {goal}, in {runs}, at {cost}{rest}."
 
 
 def _listed(names: list[str], last: str = "and") -> str:

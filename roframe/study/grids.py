@@ -2,9 +2,12 @@
 
 import itertools
 import math
-import re
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+import os
+import types
+import typing
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -15,7 +18,7 @@ from roframe.text import Call, parse, unparse
 
 MAX_POINTS = 10_000
 
-_TAKES_LIST = re.compile(r"\b(list|tuple|Sequence|Iterable|ndarray|ArrayLike)\b")
+_MAX_TEXT = 200
 
 
 class Point(NamedTuple):
@@ -34,6 +37,11 @@ def grid(name: Any, /, *args: Any, **options: Any) -> Call:
     return Call(name, args, options)
 
 
+def each(*values: Any) -> Call:
+    """Values to try for an option that might take a list as one value. In text too: `each(1, 2)`."""
+    return Call("each", values, {})
+
+
 def expand(kind: str, given: Any) -> list[Point]:
     """The resolved Spec of each combination."""
     given = parse(given) if isinstance(given, str) else given
@@ -48,7 +56,7 @@ def text_of(value: Any) -> str:
         words = [*map(text_of, value.args), *(f"{key}={text_of(v)}" for key, v in value.options.items())]
         name = value.name if isinstance(value.name, str) else unparse(value.name)
         return f"{name}({', '.join(words)})" if words else name
-    if _is_list(value):
+    if _is_list(value) and not (isinstance(value, np.ndarray) and value.size > _MAX_TEXT):
         return f"[{', '.join(map(text_of, value))}]"
     return unparse(cell_of(value) if isinstance(value, np.generic) else value)
 
@@ -56,8 +64,14 @@ def text_of(value: Any) -> str:
 def cell_of(value: Any) -> Any:
     """An option's value as a table holds it: a number, or else text."""
     value = value.item() if isinstance(value, np.generic) else value
+    value = os.fspath(value) if isinstance(value, os.PathLike) else value
     plain = isinstance(value, int | float | str) and not isinstance(value, bool)
-    return value if plain else text_of(value)
+    return value if plain else shortened(text_of(value))
+
+
+def shortened(text: str) -> str:
+    """An option may hold a whole instance, which is no label."""
+    return text if len(text) <= _MAX_TEXT else f"{text[: _MAX_TEXT // 2]}...{text[-_MAX_TEXT // 4 :]}"
 
 
 def _is_list(value: Any) -> bool:
@@ -75,7 +89,7 @@ def _part_points(wanted: PartOf, given: Any) -> list[Point]:
         raise RoframeError(f"A grid needs the name or the factory of a {wanted.kind}, got {named!r:.80}.")
     parameters = parameters_of(factory)[wanted.kind != "problem" and wanted.table is None :]
     by_name = {normal_name(parameter.name): parameter for parameter in parameters}
-    positional = [each for each in parameters if each.kind <= each.VAR_POSITIONAL] or [None]  # type: ignore[list-item]
+    positional = [p for p in parameters if p.kind <= p.VAR_POSITIONAL] or [None]  # type: ignore[list-item]
     columns = []
     for place, value in enumerate(given.args):
         parameter = positional[min(place, len(positional) - 1)]
@@ -97,8 +111,9 @@ def _part_points(wanted: PartOf, given: Any) -> list[Point]:
 def _option_points(name: str, parameter: Any, value: Any) -> list[Point]:
     annotation = getattr(parameter, "annotation", None)
     part = next((mark for mark in getattr(annotation, "__metadata__", ()) if isinstance(mark, PartOf)), None)
-    varies = _is_list(value) and not _is_one_value(parameter, value)
-    choices: Sequence[Any] = value if varies else [value]
+    choices: Sequence[Any] = value if _is_list(value) and (part or _varies(parameter, value)) else [value]
+    if isinstance(value, Call) and value.name == "each" and not value.options:
+        choices = value.args
     if not len(choices):
         raise RoframeError(f"The list of values for {name} is empty.")
     points: list[Point] = []
@@ -106,17 +121,36 @@ def _option_points(name: str, parameter: Any, value: Any) -> list[Point]:
         choice = choice.item() if isinstance(choice, np.generic) else choice
         for inner, axes in _part_points(part, choice) if part else [Point(choice, {})]:
             own = {name: cell_of(inner)} if len(choices) > 1 else None
-            points.append(Point(inner, own or {f"{name}.{path}": each for path, each in axes.items()}))
+            points.append(Point(inner, own or {f"{name}.{path}": cell for path, cell in axes.items()}))
         _check_count(len(points), name)
     return points
 
 
-def _is_one_value(parameter: Any, values: Any) -> bool:
-    """An option that takes a list keeps it. A list of lists is a grid over that option."""
-    if parameter is None:
-        return False
-    takes_list = _TAKES_LIST.search(str(parameter.annotation)) or type(parameter.default) in (list, tuple)
-    return bool(takes_list) and (isinstance(values, np.ndarray) or not any(map(_is_list, values)))
+def _varies(parameter: Any, values: Any) -> bool:
+    """Whether a list cannot be meant as the option's one value."""
+    if parameter is not None and parameter.annotation is not parameter.empty:
+        return _is_scalar(parameter.annotation)
+    default = getattr(parameter, "default", None)
+    if isinstance(default, int | float | str):
+        return True
+    return not (_is_list(default) or isinstance(values, np.ndarray) or _is_list(next(iter(values), None)))
+
+
+def _is_scalar(annotation: Any) -> bool:
+    origin, members = typing.get_origin(annotation), typing.get_args(annotation)
+    if origin in (Annotated, typing.Union, types.UnionType):
+        return all(map(_is_scalar, members[:1] if origin is Annotated else members))
+    return (origin or annotation) in (
+        int,
+        float,
+        bool,
+        str,
+        types.NoneType,
+        Literal,
+        os.PathLike,
+        Path,
+        Callable,
+    )
 
 
 def _check_count(count: int, owner: str) -> None:

@@ -42,9 +42,11 @@ class _Identity(Fingerprint):
 
     def _members(self, value: Any) -> list[Any]:
         package = _package(value)
-        if package in _OWN | _LIBRARIES and isinstance(value, type | types.FunctionType | Jitted):
+        if package in _OWN and isinstance(value, Jitted):
+            return [value.py_func]
+        if package in _OWN | _LIBRARIES and isinstance(value, type | types.FunctionType):
             cells = (getattr(value, "__closure__", None) or ()) if package in _OWN else ()
-            return [package, value.__qualname__, *(cell.cell_contents for cell in cells)]  # type: ignore[union-attr]
+            return [package, value.__qualname__, *(cell.cell_contents for cell in cells)]
         if package in _LIBRARIES:
             return self._pickled(value)
         complete, self.complete = self.complete, True
@@ -79,6 +81,10 @@ def problem_key(problem: Problem, spec: Spec | None, limits: dict[str, Any]) -> 
         (problem.name, problem.fitness, problem.constraints, problem.maximize, problem.bound),
         (repr(space), space.low, space.high, None if space.plain else space),
         None if built_in else (_suggested(problem), problem.sampler),
+        None
+        if built_in
+        else getattr(type(problem.landscape), "violation", None),  # holds compiled constraints
+        spec and (spec.args, sorted(spec.options.items())),
         _file_digest(file),
         sorted(limits.items()),
     )

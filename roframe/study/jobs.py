@@ -2,11 +2,7 @@
 
 import collections
 import contextlib
-import os
-import pickle
-import sys
 import threading
-import time
 from typing import Any, NamedTuple
 
 from roframe.registry import registry
@@ -44,7 +40,7 @@ class _Unpacked(threading.local):
 
     def __getitem__(self, key: str) -> Any:
         if key not in self.parts:
-            self.parts[key] = pickle.loads(self.parcels[key])
+            self.parts[key] = self.parcels[key].open()
         return self.parts[key]
 
 
@@ -65,15 +61,3 @@ def run_batch(study: str, jobs: list[Job], parcels: dict[str, Any]) -> list[tupl
             studies_known.append(study)
             registry().adopt(_unpacked[PLUGINS])
     return [(job.key, run_job(job, _unpacked)) for job in jobs]
-
-
-def serve(parent: int) -> None:
-    """Set up a local worker. It keeps off the command's output, and ends if the command is killed."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
-
-    sys.stdout = sys.stderr
-    threading.Thread(target=watch, daemon=True).start()

@@ -2,16 +2,18 @@
 
 import collections
 import importlib.metadata
+import os
 import platform
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, NamedTuple
 
 from roframe.catalogue import problem as build_problem
 from roframe.errors import RoframeError, hint
+from roframe.instance_files import problem_named
 from roframe.options import Count, Positive, Range, checked, whole
 from roframe.problems import Problem
 from roframe.specs import Spec
-from roframe.study.grids import cell_of, expand, grid, text_of
+from roframe.study.grids import cell_of, expand, grid, shortened, text_of
 from roframe.study.identity import optimizer_key, problem_key
 from roframe.study.plan import Instance, Plan, Setting
 from roframe.text import Call
@@ -94,6 +96,9 @@ def _labelled(given: Any, kind: str) -> list[tuple[str | None, Any]]:
 
 
 def _with_options(given: Any, options: Mapping[str, Any] | None) -> Any:
+    if isinstance(given, str | os.PathLike):
+        name, from_file = problem_named(os.fspath(given))
+        given = grid(name, **from_file) if from_file else name
     if not options:
         return given
     if isinstance(given, Problem):
@@ -115,9 +120,11 @@ def _pose(named: list[tuple[str | None, Any]], runs_each: int) -> list[_Posed]:
     posed = []
     for (label, given), points in zip(named, grids, strict=True):
         if not points:
-            posed.append(_Posed(label or given.name, label or given.name.partition("(")[0], given, None))
+            posed.append(
+                _Posed(label or shortened(given.name), label or given.name.partition("(")[0], given, None)
+            )
         for spec, axes in points:
-            own = text_of(Call(label, (), axes)) if label else spec.text
+            own = text_of(Call(label, (), axes)) if label else shortened(spec.text)
             posed.append(_Posed(own, label or spec.name, build_problem(spec), spec))
     return posed
 

@@ -1,21 +1,21 @@
 """A study as one HTML page that needs no other file, and runs no script."""
 
-import base64
 import importlib.resources
-import io
+import itertools
 import math
-import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from html import escape
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from roframe.study.charts import Measure
+from roframe.study import charts
 from roframe.study.contests import Contest
 from roframe.study.curves import AXES
 from roframe.study.findings import by_problem, counted, figure, overall
+from roframe.study.heat_maps import heat_map
+from roframe.study.panels import Panels, drawn
 from roframe.study.summaries import LEVEL
 
 if TYPE_CHECKING:
@@ -25,8 +25,8 @@ MAX_DETAILED = 12  # problems with plots of their own
 MAX_GRIDS = 4  # heat maps for each
 MAX_ROWS = 50
 
+_MEASURES: tuple[charts.Measure, ...] = ("value", "gap", "success_rate", "evaluations", "seconds")
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
-_SVG: Any = {"svg.fonttype": "none", "svg.hashsalt": "roframe", "text.usetex": False, "font.size": 10}
 
 _TERMS = {
     "Bands": "A line is the median over seeds, and its band spans the quartiles. A run that has ended keeps "
@@ -43,12 +43,12 @@ _TERMS = {
 }
 
 
-def page(study: "Study") -> str:
+def page(study: "Study", workers: int = 1) -> str:
     plan = study.plan
     style = importlib.resources.files("roframe.study").joinpath("report.css").read_text(encoding="utf-8")
     counts = (len(plan.instances), "problem"), (len(plan.methods), "method"), (len(plan.seeds), "seed")
     scope = ", ".join(counted(*each) for each in counts)
-    parts = [
+    parts: list[str | Panels] = [
         '<!doctype html><html lang="en"><head><meta charset="utf-8">',
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
@@ -66,7 +66,7 @@ def page(study: "Study") -> str:
         f'<p class="note">{escape(", ".join(" ".join(pair) for pair in plan.versions.items()))}</p>',
         "</main></body></html>\n",
     ]
-    return "\n".join(parts)
+    return "\n".join(drawn(parts, workers))
 
 
 def brief(study: "Study") -> str:
@@ -93,48 +93,45 @@ def _overview(study: "Study") -> str:
     return _table(["method", "mean rank", "ranked first on", "runs at the goal"], rows, 1)
 
 
-def _details(study: "Study") -> Iterable[str]:
+def _details(study: "Study") -> Iterable[str | Panels]:
     """Room goes first to the largest problem of each family."""
-    families = dict(zip(study.families, range(MAX_DETAILED), strict=False))
-    by_size = [sorted(study.families[name], key=lambda each: -each.instance.size) for name in families]
-    turns = sorted(
-        ((turn, each) for own in by_size for turn, each in enumerate(own)), key=lambda pair: pair[0]
-    )
-    detailed = {contest for _, contest in turns[:MAX_DETAILED]}
-    for family, own in zip(families, by_size, strict=True):
+    families = dict(itertools.islice(study.families.items(), MAX_DETAILED))
+    by_size = [sorted(own, key=lambda each: -each.instance.size) for own in families.values()]
+    detailed = [each for turn in itertools.zip_longest(*by_size) for each in turn if each][:MAX_DETAILED]
+    for family, own in families.items():
         yield f"<h2>{escape(family)}</h2>"
         if len(own) > 1:
-            measures: tuple[Measure, ...] = ("value", "evaluations", "seconds")
-            yield _panels(
-                {f"{each} against size": partial(study.plot_scaling, family, each) for each in measures}
-            )
-        for contest in study.families[family]:
-            if contest in detailed:
-                yield _problem(
-                    study, contest, with_tree=contest is next(filter(detailed.__contains__, own[::-1]))
-                )
+            yield {f"{each} against size": partial(charts.scaling, own, each) for each in _MEASURES}
+        shown = [contest for contest in own if contest in detailed]
+        smallest = min(shown, key=lambda contest: contest.instance.size)
+        for contest in shown:
+            yield _problem(study, contest)
+            yield _plots(study, contest, with_tree=contest is smallest)
     yield _more(len(study.finals) - len(detailed), "problem", "summary")
 
 
-def _problem(study: "Study", contest: Contest, with_tree: bool) -> str:
+def _plots(study: "Study", contest: Contest, with_tree: bool) -> Panels:
+    plots: Panels = {}
+    if any(record.feasible for record in contest.records):
+        plots |= {
+            f"best value against {axis}": partial(charts.convergence, contest, axis, True) for axis in AXES
+        }
+        plots["time to the goal"] = partial(charts.time_to_target, contest, "evaluations")
+    for method, tuning in itertools.islice(study.grids_of(contest).items(), MAX_GRIDS):
+        plots[f"settings of {method}"] = partial(heat_map, tuning, None, None)
+    for method in list(contest.trees)[: int(with_tree)]:
+        plots[f"dependency tree of {method}"] = partial(charts.dependency_tree, contest, method)
+    return plots
+
+
+def _problem(study: "Study", contest: Contest) -> str:
     instance, label = contest.instance, contest.instance.label
-    plots: dict[str, Callable[..., Any]] = {}
-    if not math.isnan(contest.goal.value) and any(record.feasible for record in contest.records):
-        plots |= {f"best value against {axis}": partial(study.plot_convergence, label, axis) for axis in AXES}
-        plots["time to the goal"] = partial(study.plot_time_to_target, label)
-    for method in [
-        entry.setting.method for entry in contest.entries if entry.setting.method in study.plan.grids
-    ][:MAX_GRIDS]:
-        plots[f"settings of {method}"] = partial(study.plot_heat_map, label, method)
-    for method in list(study.trees(contest))[: int(with_tree)]:
-        plots[f"dependency tree of {method}"] = partial(study.plot_dependency_tree, label, method)
     limits = ", ".join(f"{name} = {figure(value)}" for name, value in instance.limits.items())
     direction = "Maximized" if instance.maximize else "Minimized"
     about = f"{direction}. Goal: {figure(contest.goal.value)} ({contest.goal.source})."
     return (
         f'<h3>{escape(label)}</h3><p class="note">{escape(about)} Limits of a run: {escape(limits)}.</p>'
         + _summary(study.summary[study.summary["problem"] == label])
-        + _panels(plots)
     )
 
 
@@ -202,26 +199,3 @@ def _table(headings: list[str], rows: Sequence[Sequence[str]], texts: int) -> st
     return (
         f'<div class="scroll"><table><thead>{line(headings, "th")}</thead><tbody>{body}</tbody></table></div>'
     )
-
-
-def _panels(plots: dict[str, Callable[..., Any]]) -> str:
-    images = (
-        f'<img alt="{escape(about)}" src="data:image/svg+xml;base64,{_svg(plot)}">'
-        for about, plot in plots.items()
-    )
-    return f'<div class="panels">{"".join(images)}</div>'
-
-
-def _svg(plot: Callable[..., Any]) -> str:
-    import matplotlib
-    from matplotlib.figure import Figure
-
-    content = io.BytesIO()
-    with matplotlib.rc_context(_SVG), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph")  # the browser draws the text, with its own fonts
-        # Margins are fixed, since fitting them would draw each figure twice more.
-        drawing = Figure((4.6, 3.3))
-        drawing.set_layout_engine("none")
-        plot(ax=drawing.add_axes((0.17, 0.18, 0.79, 0.72)))
-        drawing.savefig(content, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
-    return base64.b64encode(content.getvalue()).decode()

@@ -45,10 +45,15 @@ class Store:
         if self.folder.is_file() or any(self.folder.glob("[!.]*")):
             self.read_plan()
         saved = {"format": FORMAT, "version": VERSION, "plan": dataclasses.asdict(plan)}
-        try:
+        with self.writing():
             self.folder.mkdir(parents=True, exist_ok=True)
             with replacing(self._manifest) as file:
                 file.write(json.dumps(saved, indent=1).encode() + b"\n")
+
+    @contextlib.contextmanager
+    def writing(self) -> Iterator[None]:
+        try:
+            yield
         except OSError as error:
             raise RoframeError(f"Cannot write a study to {self.folder}: {error.strerror}.") from None
 
@@ -70,7 +75,7 @@ class Store:
     @contextlib.contextmanager
     def appending(self) -> Iterator[Callable[[Key, Record], None]]:
         """Yields the function that saves a run. A line is one write, so two commands may share a journal."""
-        with self._journal.open("a+b") as file:
+        with self.writing(), self._journal.open("a+b") as file:
             if file.seek(0, os.SEEK_END):
                 file.seek(-1, os.SEEK_END)
                 file.write(b"" if file.read(1) == b"\n" else b"\n")

@@ -13,7 +13,6 @@ from roframe.errors import RoframeError, hint
 from roframe.files import replacing
 from roframe.history import Axis
 from roframe.options import checked
-from roframe.plots.trees import draw_tree
 from roframe.study import charts, findings, report, tables
 from roframe.study.contests import Contest, contests_of
 from roframe.study.heat_maps import heat_map
@@ -178,14 +177,11 @@ class Study:
         self, problem: str | None = None, method: str | None = None, *, ax: "Axes | None" = None
     ) -> "Axes":
         """The tree that MIMIC had learnt by the end of its first final run."""
-        import networkx as nx
-
         contest = self._final(problem)
-        trees = self.trees(contest)
-        method = _pick("method with a dependency tree", method, {name: name for name in trees})
-        tree = nx.Graph()
-        tree.add_weighted_edges_from(json.loads(trees[method]))
-        return draw_tree(tree, ax, title=f"{method}'s tree on {contest.instance.label}")
+        method = _pick("method with a dependency tree", method, {name: name for name in contest.trees})
+        return charts.dependency_tree(contest, method, ax)
+
+    # Contests
 
     @property
     def families(self) -> dict[str, list[Contest]]:
@@ -194,10 +190,9 @@ class Study:
             families.setdefault(contest.instance.family, []).append(contest)
         return families
 
-    @staticmethod
-    def trees(contest: Contest) -> dict[str, str]:
-        runs = ((setting, run) for setting, runs in contest.entries for run in reversed(runs.values()))
-        return {setting.method: run.tree for setting, run in runs if run.tree}
+    def grids_of(self, final: Contest) -> dict[str, Contest]:
+        own = (each for each in self.contests if each.instance is final.instance and each.stage == "tuning")
+        return {each.entries[0].setting.method: each for each in own}
 
     def _final(self, problem: str | None) -> Contest:
         alone = {family: contests[0] for family, contests in self.families.items() if len(contests) == 1}
@@ -206,9 +201,7 @@ class Study:
         )
 
     def _tuned(self, problem: str | None, method: str | None) -> Contest:
-        instance = self._final(problem).instance
-        tuned = (each for each in self.contests if each.instance is instance and each.stage == "tuning")
-        return _pick("grid", method, {each.entries[0].setting.method: each for each in tuned})
+        return _pick("grid", method, self.grids_of(self._final(problem)))
 
     # Files
 
@@ -224,13 +217,14 @@ class Study:
                         key = contest.instance.key, setting.key, seed
                         if key not in known or known[key].error:
                             append(key, record)
-        self.write_files(store.folder)
+        self.write_files(store)
 
-    def write_files(self, folder: Path) -> None:
-        for name in _TABLES:
-            write_table(getattr(self, name), folder / f"{name}.csv")
-        page = report.page(self)
-        with replacing(folder / "report.html") as file:
+    def write_files(self, store: Store, workers: int = 1) -> None:
+        with store.writing():
+            for name in _TABLES:
+                write_table(getattr(self, name), store.folder / f"{name}.csv")
+        page = report.page(self, workers)
+        with store.writing(), replacing(store.folder / "report.html") as file:
             file.write(page.encode(errors="replace"))
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from roframe.errors import RoframeError, hint
-from roframe.study.grids import grid
+from roframe.study import grids
 from roframe.study.planning import LIMITS
 from roframe.text import MAX_DEPTH
 
@@ -74,7 +74,9 @@ def _option(value: Any, depth: int) -> Any:
         raise RoframeError(f"options may nest {MAX_DEPTH} deep, and these go deeper.")
     if isinstance(value, list):
         return [_option(each, depth + 1) for each in value]
+    if isinstance(value, dict) and list(value) == ["each"] and isinstance(value["each"], list):
+        return grids.each(*_option(value["each"], depth))
     if isinstance(value, dict) and isinstance(value.get("name"), str):
         options = {key: _option(each, depth + 1) for key, each in value.items() if key != "name"}
-        return grid(value["name"], **options)
+        return grids.grid(value["name"], **options)
     return value

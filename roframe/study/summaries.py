@@ -1,15 +1,17 @@
 """A row for each entry of a contest: quartiles, success, expected cost, rank and a paired test."""
 
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from roframe.arrays import Array
 from roframe.study.contests import Contest, Entry
 from roframe.study.curves import in_own_sign, quartiles
 from roframe.study.ranking import score
+
+if TYPE_CHECKING:  # workers that draw plots import this module, and need no pandas
+    import pandas as pd
 
 LEVEL = 0.05
 _EXACT_UP_TO = 50
@@ -21,7 +23,9 @@ _COLUMNS = [
 ]
 
 
-def summary_table(contests: list[Contest]) -> pd.DataFrame:
+def summary_table(contests: list[Contest]) -> "pd.DataFrame":
+    import pandas as pd
+
     rows = []
     for contest in contests:
         means = contest.mean_places
@@ -103,7 +107,7 @@ def holm(p_values: Array) -> Array:
     return np.minimum(adjusted, 1.0)
 
 
-def rank_table(summary: pd.DataFrame) -> pd.DataFrame:
+def rank_table(summary: "pd.DataFrame") -> "pd.DataFrame":
     """A row for each method, over all problems. Tied methods share the mean of their ranks."""
     ranks = summary.groupby("problem", sort=False)["mean_place"].rank()
     table = (

@@ -23,7 +23,9 @@ def toys(toys_file):
 @pytest.fixture
 def no_plots(monkeypatch):
     """Plots take most of a small study's time, and have tests of their own."""
-    monkeypatch.setattr(report, "_panels", lambda *plots: "")
+    monkeypatch.setattr(
+        report, "drawn", lambda parts, workers: [part for part in parts if isinstance(part, str)]
+    )
 
 
 @pytest.fixture

@@ -35,6 +35,13 @@ def test_a_row_is_what_solve_gives():
             assert getattr(row, field) == getattr(result, field)
 
 
+def test_a_file_stands_for_its_problem(tmp_path):
+    (tmp_path / "a (1).weights").write_text("1 2 4")
+    assert list(
+        ro.compare(tmp_path / "a (1).weights", "guess(ones=1)", seeds=1, evaluations=1).runs["value"]
+    ) == [7]
+
+
 def test_every_optimizer_meets_the_same_instance():
     def drawn():
         offset = np.random.default_rng().random()
@@ -137,6 +144,9 @@ def test_keys_follow_users_code_and_data():
     assert optimizer_key(ro.optimizer(Plain)) != optimizer_key(ro.optimizer(Edited))
     assert key(lambda x: x[0]) == key(lambda x: x[0]) != key(lambda x: x[1])
     assert key(sum) != key(sum, maximize=False) != key(sum, maximize=False, constraints=[sum])
+    limits = [lambda x: x[0] - 1, lambda x: x[0] - 1, lambda x: x[1] - 1]
+    same, again, other = (key(lambda x: x[0], constraints=[limit], compile=True) for limit in limits)
+    assert same == again != other
     frames = [pd.DataFrame({"w": [1, last]}) for last in (2, 2, 3)]
     assert key(reading(frames[0])) == key(reading(frames[1])) != key(reading(frames[2]))
     hidden = threading.local()  # neither its attributes nor a pickle show what it holds

@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pytest
@@ -7,7 +8,7 @@ from hypothesis import strategies as st
 
 import roframe as ro
 from roframe.cli.naming import problem_grids
-from roframe.study.grids import expand, grid, text_of
+from roframe.study.grids import each, expand, grid, text_of
 
 
 def texts(kind, wanted):
@@ -38,15 +39,17 @@ def test_a_list_of_parts_is_one_axis():
 
 
 def test_an_option_that_takes_a_list_keeps_it():
-    def layered(run, *, widths: Sequence[int] = (), loose=None):
+    def layered(run, *, widths: Sequence[int] = (), edges: Any = None, loose=None):
         pass
 
     assert texts("optimizer", grid(layered, widths=[3, 4])) == ["layered(widths=[3, 4])"]
-    assert texts("optimizer", grid(layered, widths=[[3], [4]])) == [
-        "layered(widths=[3])",
-        "layered(widths=[4])",
+    assert texts("optimizer", grid(layered, edges=[[3], [4]])) == ["layered(edges=[[3], [4]])"]
+    assert texts("optimizer", grid(layered, edges=each([3], 4))) == ["layered(edges=[3])", "layered(edges=4)"]
+    assert texts("optimizer", grid(layered, loose=[3, 4])) == ["layered(loose=3)", "layered(loose=4)"]
+    assert texts("optimizer", grid(layered, loose=each([3, 4]))) == ["layered(loose=[3, 4])"]
+    assert texts("problem", "knapsack(weights=[1, 2], max_count=each(1, 2))") == [
+        f"knapsack(weights=[1, 2], max_count={count})" for count in (1, 2)
     ]
-    assert texts("optimizer", grid(layered, loose=[[3, 4]])) == ["layered(loose=[3, 4])"]
 
 
 @pytest.mark.parametrize(
@@ -71,9 +74,9 @@ def test_options_of_a_command_belong_to_the_names_before_them(tmp_path, monkeypa
     (tmp_path / "a,b.txt").touch()
     words = "four-peaks flip-flop n=20,40 trap(k=3) n=[6,9] max-cut file=a,b.txt max-cut file=1,2"
     assert list(map(text_of, problem_grids(words.split()))) == [
-        "four-peaks(n=[20, 40])",
-        "flip-flop(n=[20, 40])",
+        "four-peaks(n=each(20, 40))",
+        "flip-flop(n=each(20, 40))",
         "trap(k=3, n=[6, 9])",
         'max-cut(file="a,b.txt")',
-        'max-cut(file=["1", "2"])',
+        'max-cut(file=each("1", "2"))',
     ]

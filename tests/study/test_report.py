@@ -12,7 +12,7 @@ import pytest
 
 import roframe as ro
 from roframe.registry import import_file
-from roframe.study import report
+from roframe.study import panels, report
 
 HOSTILE = '=1+1</title><script>document.title="x"</script>"$\\frac$\x07名' + "w" * 120
 
@@ -70,7 +70,7 @@ def test_a_result_displays_as_text_in_a_notebook():
 
 
 def test_the_report_of_a_wide_study_is_bounded(toys, monkeypatch):
-    monkeypatch.setattr(report, "_svg", lambda plot: "")
+    monkeypatch.setattr(panels, "_svg", lambda plot: "")
     sizes = [
         len(
             report.page(

@@ -1,5 +1,6 @@
 """The same table from one process, from joblib's and from Dask's, whoever is killed on the way."""
 
+import functools
 import logging
 import os
 import socket
@@ -12,7 +13,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import roframe as ro
-from roframe.study import engines, scheduling
+from roframe.study import charts, engines, panels, scheduling
 from roframe.study.jobs import Job
 from roframe.study.records import failure
 
@@ -55,6 +56,13 @@ def survives_a_killed_worker(tmp_path, **where):
 
 def test_two_workers_give_the_table_of_one():
     assert_same(mixed_study(workers=2), mixed_study())
+
+
+def test_workers_draw_the_plots_that_one_process_draws(monkeypatch):
+    monkeypatch.setattr(panels, "_WORTH_SHARING", 1)
+    contest = ro.compare("ramp", "guess", seeds=2, evaluations=9).finals["ramp"]
+    parts = ["<p>", {"curve": functools.partial(charts.convergence, contest, "evaluations", True)}, "</p>"]
+    assert panels.drawn(parts, 2) == panels.drawn(parts, 1)
 
 
 def test_a_killed_joblib_worker_loses_nothing(tmp_path):

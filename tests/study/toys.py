@@ -20,6 +20,9 @@ def weighed(file: str):
     return ro.Problem(lambda x: x @ weights, ro.Bits(len(weights)))
 
 
+weighed.files = ["*.weights"]
+
+
 class Guess:
     """Random bits, of which a share are ones. Each run leaves its process id in the file $TOY_LOG.
 

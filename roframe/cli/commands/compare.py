@@ -1,15 +1,13 @@
 """`roframe compare`"""
 
-import contextlib
 import logging
 import shlex
 import sys
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from roframe.cli.common import json_option, output_to_stderr, plugin_option, print_json
+from roframe.cli.common import json_option, notices, output_to_stderr, plugin_option, print_json
 from roframe.cli.naming import problem_grids, seeds_of
 from roframe.errors import RoframeError
 from roframe.text import literal
@@ -74,25 +72,12 @@ def command(
     if not (files or flags["optimizers"]):
         raise RoframeError("Name the optimizers to compare, as in: -o rhc -o sa -o ga")
     given = {**flags, "optimizers": flags["optimizers"] or None, "command": ctx.meta["command"]}
-    with output_to_stderr(), _notices():
+    with output_to_stderr(), notices("roframe.study", logging.StreamHandler(sys.stderr)):
         study = run_study(
             files[0] if files else problem_grids(words), given, dask, sys.stderr.isatty(), "study"
         )
     _show(study, as_json)
     ctx.exit(INTERRUPTED if study.missing else FAILED if len(study.failures) else 0)
-
-
-@contextlib.contextmanager
-def _notices() -> Iterator[None]:
-    logger, handler = logging.getLogger("roframe.study"), logging.StreamHandler(sys.stderr)
-    level = logger.level
-    logger.setLevel(logging.INFO)
-    logger.addHandler(handler)
-    try:
-        yield
-    finally:
-        logger.removeHandler(handler)
-        logger.setLevel(level)
 
 
 def _show(study: "Study", as_json: bool) -> None:

@@ -1,0 +1,56 @@
+"""Draws a clustering: its points, its dendrogram, and the curve that chose the number of clusters."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from roframe.arrays import Array
+from roframe.plots.style import COLORS, axes_for, plain
+
+_MOST_POINTS = 20_000
+_MOST_LEAVES = 60
+
+
+def draw_clusters(points: Array, labels: Array, ax: Any = None, names: Sequence[str] = ()) -> Any:
+    """Points in more than two dimensions are shown on their first two principal components."""
+    shown = np.random.default_rng(0).permutation(len(points))[:_MOST_POINTS]
+    title, points, labels = f"{len(np.unique(labels)):,} clusters", points[shown], labels[shown]
+    if points.shape[1] > 2:
+        from sklearn.utils.extmath import randomized_svd
+
+        centered = points - points.mean(axis=0)
+        points = centered @ randomized_svd(centered, 2, random_state=0)[2].T
+        names = "principal component 1", "principal component 2"
+    if points.shape[1] == 1:
+        points, names = np.c_[points, labels], [names[0] if names else "", "cluster"]
+    ax = axes_for(ax, title, *map(plain, names), grid=False)
+    colors = 2 * labels % 20 + labels // 10 % 2  # the ten strong colors of the map come first
+    size = min(30, max(2, 20_000 / len(points)))
+    ax.scatter(*points.T, s=size, c=colors, cmap="tab20", vmin=0, vmax=19, linewidths=0)
+    return ax
+
+
+def draw_dendrogram(merges: Array, k: int, ax: Any = None) -> Any:
+    """The last merges of a linkage matrix, with a line where k clusters are left."""
+    from scipy.cluster.hierarchy import dendrogram
+
+    ax = axes_for(ax, f"{k:,} clusters", "row from 0, or (rows in a branch)", "distance", grid=False)
+    if len(merges):
+        heights = np.r_[0, merges[:, 2], 1.1 * merges[-1, 2]]
+        level = heights[len(merges) + 1 - k :][:2].mean()
+        if merges[-1, 2] > 0:
+            dendrogram(
+                merges, _MOST_LEAVES, "lastp", level, ax=ax, above_threshold_color="0.5", leaf_font_size=6
+            )
+        ax.axhline(level, color="0.3", linestyle="--", linewidth=0.8)
+    return ax
+
+
+def draw_choice(curve: dict[int, float], criterion: str, k: int, ax: Any = None) -> Any:
+    """A criterion against the number of clusters, with the chosen one marked."""
+    ax = axes_for(ax, f"k = {k} by {criterion}", "clusters", criterion)
+    ax.plot(list(curve), list(curve.values()), color=COLORS[0], marker="o", markersize=4)
+    ax.axvline(k, color=COLORS[1], linestyle="--")
+    ax.locator_params(axis="x", integer=True)
+    return ax
