@@ -115,9 +115,11 @@ def _likeliest(text: str, skip: int) -> str:
             continue
         cells = [cell for record in lower for cell in record.cells[:_SAMPLE_COLUMNS] if not is_gap(cell)]
         numbers = sum(map(is_number, cells)) / max(len(cells), 1)
-        widths = Counter(len(record.cells) for record in records)
-        if separator != SPACE or not ranks or numbers == 1:
-            ranks[separator] = numbers, 0 if separator == SPACE else max(widths.values()) / len(records)
+        even = max(Counter(len(record.cells) for record in records).values()) / len(records)
+        if separator != SPACE:
+            ranks[separator] = numbers, even
+        elif numbers == 1 or all(even > rank[1] for rank in ranks.values()):  # text has spaces too
+            ranks[separator] = numbers, 0
     return max(ranks, key=ranks.__getitem__, default=",")
 
 

@@ -8,26 +8,30 @@ import pandas as pd
 from roframe.tables.numerals import is_number
 
 _SUMMARY = re.compile(r"(grand )?(totals?|totaal|totale|sum|summe|gesamt|average|mean)\W*", re.IGNORECASE)
+_MAX_FOOTER = 20  # more such rows are data with gaps
 
 
 def without_footer(cells: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     """Drop last rows that are a lone remark, or whose label says that they sum up the others."""
     end = len(cells)
-    while end > 1 and cells.shape[1] > 1:
-        row = [cell.strip() if isinstance(cell, str) else cell for cell in cells.iloc[end - 1].tolist()]
-        filled = [(column, cell) for column, cell in enumerate(row) if cell != "" and cell == cell]
-        column, label = filled[0]
-        if not isinstance(label, str) or is_number(label):
-            break
-        remark = len(filled) == 1 and column == 0
-        if not (remark or (_SUMMARY.fullmatch(label) and (cells.iloc[:, column] == label).sum() <= 1)):
-            break
-        if len(cells) - end == 20:  # so many are rows with gaps
+    while end > 1 and cells.shape[1] > 1 and _is_margin(cells, end - 1):
+        if len(cells) - end == _MAX_FOOTER:
             return cells
         end -= 1
     if end < len(cells):
         notes.append(f"Left out the totals or remarks from row {cells.index[end]} on.")
     return cells.iloc[:end]
+
+
+def _is_margin(cells: pd.DataFrame, index: int) -> bool:
+    row = [cell.strip() if isinstance(cell, str) else cell for cell in cells.iloc[index].tolist()]
+    filled = {column: cell for column, cell in enumerate(row) if cell != "" and cell == cell}
+    words = {column: cell for column, cell in filled.items() if isinstance(cell, str) and not is_number(cell)}
+    if len(filled) == 1:
+        return 0 in words
+    # Where a column holds such a word elsewhere too, it is a category.
+    labels = ((column, word) for column, word in words.items() if _SUMMARY.fullmatch(word))
+    return any((cells.iloc[:, column] == word).sum() <= 1 for column, word in labels)
 
 
 def ends_in_sums(frame: pd.DataFrame) -> bool:
@@ -38,5 +42,6 @@ def ends_in_sums(frame: pd.DataFrame) -> bool:
         return False
     last, above = numbers[given].iloc[-1].to_numpy(float), numbers[given].iloc[:-1]
     with np.errstate(all="ignore"):
-        telling = np.abs(last) > 2 * above.abs().max().to_numpy(float)
+        largest = above.abs().max().to_numpy(float)
+        telling = np.abs(last) > largest * (1 if len(given) > 1 else 2)
         return bool(telling.any() and np.allclose(above.sum().to_numpy(float), last, rtol=1e-6))

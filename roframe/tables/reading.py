@@ -154,9 +154,10 @@ def _plain(cells: pd.Series, position: int, layout: Layout, decimal: str | None)
     typed = [record.cells[position] for record in layout.sample if position < len(record.cells)]
     if not np.isfinite(sizes).all() or sizes.max(initial=0) >= 1e15 or any(map(CODE.fullmatch, typed)):
         return False
-    if cells.dtype.kind == "i" or decimal == "." or sizes.max(initial=0) >= 1000:
+    pointed = [cell for cell in typed if "." in cell]
+    if decimal == "." or not (pointed or (sizes % 1).any()):
         return True
-    return any("." in cell and number(cell, ",") is None for cell in typed)
+    return any(number(cell, ",") is None for cell in pointed)
 
 
 def _values(

@@ -15,7 +15,6 @@ from roframe.tables.names import find_name
 
 MAX_BYTES = 500_000_000
 MAX_SHEET_CELLS = 20_000_000
-_TOO_LARGE = f"a table may have {MAX_BYTES:,} bytes once unpacked, and this one is larger."
 
 
 class Source(NamedTuple):
@@ -43,9 +42,13 @@ def _content(path: Path) -> bytes:
         raise RoframeError(f"the gzip data is damaged ({error}).") from None
     except OSError as error:
         raise RoframeError(f"{error.strerror}.") from None
-    if len(content) > MAX_BYTES:
-        raise RoframeError(_TOO_LARGE)
+    _check_size(len(content))
     return content
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise RoframeError(f"a table may have {MAX_BYTES:,} bytes once unpacked, and this one is larger.")
 
 
 def _decoded(content: bytes, encoding: str | None) -> str:
@@ -74,8 +77,7 @@ def _sheet_text(content: bytes, sheet: str | None, notes: list[str]) -> str:
     import openpyxl
 
     try:
-        if sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(content)).infolist()) > MAX_BYTES:
-            raise RoframeError(_TOO_LARGE)
+        _check_size(sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(content)).infolist()))
         with warnings.catch_warnings(action="ignore"):  # about styles and other parts that are not read
             book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
             names = [each.title for each in book.worksheets if each.sheet_state == "visible" or sheet]

@@ -4,6 +4,7 @@ import numpy as np
 
 import roframe as ro
 from roframe_problems.features.choices import Choices
+from roframe_problems.features.plan import Plan
 from roframe_problems.features.refitting import Refitting
 from roframe_problems.features.scorers import Incremental
 
@@ -21,9 +22,9 @@ class SubsetFitness:
     """
 
     def __init__(
-        self, choices: Choices, fewest: int, real: Refitting, incremental: Incremental | None
+        self, choices: Choices, real: Refitting, incremental: Incremental | None, plan: Plan
     ) -> None:
-        self.choices, self.fewest, self.real, self.incremental = choices, fewest, real, incremental
+        self.choices, self.real, self.incremental, self.plan = choices, real, incremental, plan
 
     def __call__(self, masks: ro.Array) -> ro.Array:
         return self.tie_broken(self.scores(masks), masks)
@@ -39,7 +40,7 @@ class SubsetFitness:
         return scores
 
     def tie_broken(self, scores: ro.Array, masks: ro.Array) -> ro.Array:
-        spare = np.maximum(np.count_nonzero(masks, axis=-1) - self.fewest, 0)
+        spare = np.maximum(np.count_nonzero(masks, axis=-1) - self.plan.space.min_size, 0)
         size = np.clip(np.abs(scores), 1e-100, 1e300)
         values: ro.Array = scores - TIE_BREAK * spare * size
         return values

@@ -1,17 +1,14 @@
 """Wrapper feature selection as a problem (Kohavi and John, 1997)."""
 
-import functools
 from typing import Any
 
 import roframe as ro
 from roframe_problems.features.choices import Choices
 from roframe_problems.features.fitness import SubsetFitness
 from roframe_problems.features.folds import task_of
+from roframe_problems.features.plan import Plan
 from roframe_problems.features.refitting import Refitting
 from roframe_problems.features.scorers import incremental_scorer
-
-_USUAL_PATH = 30  # features that forward selection is expected to add when their number is free
-_FURTHER_SECONDS = 5.0
 
 
 def feature_subset(
@@ -50,31 +47,14 @@ def feature_subset(
     space = choices.space(n_features)
     real = Refitting(task, n_jobs)
     fast = incremental_scorer(task) if incremental else None
-    path = _forward_evaluations(space, n_features is None)
-    if fast is None:
-        further, batch_size = path, 1 if real.workers == 1 else 8 * real.workers
-    else:
-        further, batch_size = min(fast.effort * path, int(_FURTHER_SECONDS / fast.seconds)), fast.batch_size
+    plan = Plan(space, n_features is None, fast, task.x.shape[1] / (choices.count + choices.forced))
     return ro.Problem(
-        SubsetFitness(choices, space.min_size, real, fast),
+        SubsetFitness(choices, real, fast, plan),
         space,
         batch=True,
-        batch_size=batch_size,
+        batch_size=plan.batch_size or (1 if real.workers == 1 else 8 * real.workers),
         cache=True,
         wider=choices.space(),
-        budget=path + further,
-        suggest={"optimizer": functools.partial(_after_forward, path + further), "neighborhood": "toggle"},
+        budget=plan.budget,
+        suggest={"optimizer": plan.for_run, "neighborhood": "toggle"},
     )
-
-
-def _forward_evaluations(space: ro.Subset, free: bool) -> int:
-    steps = min(space.max_size, _USUAL_PATH) if free else space.max_size
-    return steps * space.size - steps * (steps - 1) // 2 + space.min_size + 1
-
-
-def _after_forward(usual_budget: int, run: ro.Run) -> ro.Spec:
-    """Forward selection may use the whole budget. What it leaves goes to a search from its result."""
-    space, budget = run.space, run.budget.evaluations
-    assert isinstance(space, ro.Subset)
-    left = (budget if budget < ro.UNLIMITED else usual_budget) - _forward_evaluations(space, free=False)
-    return ro.chain("forward", "exhaustive" if space.count() <= left else "exchange", shares=[1e15, 1])

@@ -25,18 +25,18 @@ class Reduction(NamedTuple):
 
 
 def reduce(x: Array, classes: Array | None, method: str, count: int | None, seed: int) -> Reduction:
-    """`count` is 2 by default, or 1 where no more are to be had."""
+    """`classes` are for lda alone. `count` is 2 by default, or 1 where no more are to be had."""
     if not np.ptp(x, axis=0).any():
         raise RoframeError("Every row is the same, so there is nothing to reduce.")
     most, why = min(x.shape[1], len(x) - 1), f"{x.shape[1]} columns and {len(x)} rows"
-    if method == "lda":
-        assert classes is not None
+    if method == "random":
+        most, why = x.shape[1], f"{x.shape[1]} columns"
+    if classes is not None:
         most, why = min(most, classes.max()), f"{classes.max() + 1} classes and {x.shape[1]} columns"
     count = min(2, most) if count is None else count
     if count > most:
         raise RoframeError(f"--components may be at most {most} for {method} on {why}, got {count}.")
-    if method == "lda":
-        assert classes is not None
+    if classes is not None:
         return _discriminants(x, classes, count)
     return {"pca": _principal, "ica": _independent, "random": _random}[method](x, count, seed)
 

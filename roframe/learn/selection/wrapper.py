@@ -62,7 +62,7 @@ class WrapperSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         include: Columns that are always selected, by name or position.
         feature_groups: Lists of columns that are selected together, and count as one feature.
         optimizer: `auto` is forward selection and then a search from its result. Any optimizer fits.
-        evaluations, seconds: The budget. Without one, `forward` and `backward` run to their end.
+        evaluations, seconds: The budget. Without one, `auto`, `forward` and `backward` end by themselves.
         random_state: Seeds the search, and the estimator if it has no seed of its own.
         progress: Draw a bar on standard error.
 
@@ -124,8 +124,10 @@ class WrapperSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         )
         problem.name = "feature-subset"
         recorder = problem.fitness = _Recorder(problem.fitness)
-        to_its_end = optimizer.name in ("forward", "backward") and self.evaluations is None
-        evaluations = UNLIMITED if to_its_end else self.evaluations
+        evaluations = self.evaluations
+        if evaluations is None and self.seconds is None and optimizer.name in ("auto", "forward", "backward"):
+            evaluations = _NEVER_REACHED
+            optimizer = recorder.fitness.plan.to_its_end() if optimizer.name == "auto" else optimizer
         result = solve(
             problem,
             optimizer,
@@ -181,6 +183,7 @@ class WrapperSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         return tags
 
 
+_NEVER_REACHED = UNLIMITED // 2
 _PROBLEM_OPTIONS = "n_features", "cv", "scoring", "n_jobs", "include", "feature_groups"
 
 

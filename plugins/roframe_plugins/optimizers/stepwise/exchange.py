@@ -13,11 +13,12 @@ class Exchange(Rounds):
 
     Args:
         kick: The most members that are exchanged at random.
+        evaluations: End with the round that reaches this many, whatever budget is left.
     """
 
-    def __init__(self, run: ro.Run, *, kick: ro.Count = 3) -> None:
+    def __init__(self, run: ro.Run, *, kick: ro.Count = 3, evaluations: ro.Count = ro.UNLIMITED) -> None:
         super().__init__(run, "exchange")
-        self.kick = kick
+        self.kick, self.evaluations = kick, evaluations
         self.restart()
 
     def restart(self) -> None:
@@ -68,7 +69,9 @@ class Exchange(Rounds):
 
     def decide(self, items: ro.Array, scores: ro.Array) -> None:
         best = int(scores.argmax())
-        if self.jumping:
+        if self.run.evaluations >= self.evaluations:
+            self.run.finish()
+        elif self.jumping:
             self._stand_at(self.base, scores[best], self.newcomers)
         elif scores[best] > self.score:
             self._stand_at(self.base ^ (np.arange(self.size) == items[best]), scores[best], items[[best]])

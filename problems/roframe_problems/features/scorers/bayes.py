@@ -13,7 +13,7 @@ class Bayes:
     votes, exact, effort = False, True, 10
 
     def __init__(self, data: FoldData, smoothing: float) -> None:
-        self.edges, self.seconds = data.edges, 5e-6 + 5e-9 * data.outputs * len(data.truth)
+        self.data, self.edges = data, data.edges
         tests, means, variances, floors, priors = [], [], [], [], []
         for fold in data.folds():
             classes = [fold.train[:, fold.targets == label] for label in range(data.outputs)]
@@ -24,6 +24,9 @@ class Bayes:
             tests.append(fold.test)
         self.test = np.concatenate(tests, axis=1)
         self.tables = np.array(means), np.array(variances), np.array(floors), np.log(priors)
+
+    def seconds(self, columns: float) -> float:
+        return self.data.prediction_seconds(columns)
 
     def predict(self, batch: Batch, out: ro.Array, unsure: ro.Array) -> None:
         _log_likelihoods(batch.columns, batch.sizes, self.test, self.edges, self.tables, out)

@@ -56,6 +56,10 @@ class FoldData:
                 train, test = (train - centre) / scale, (test - centre) / scale
             yield Fold(train, test, self.targets[train_rows], constant)
 
+    def prediction_seconds(self, columns: float) -> float:
+        """Roughly what one pass over the test rows costs, for each output."""
+        return 5e-6 + self.outputs * len(self.truth) * (3e-9 + 2e-10 * columns)
+
     def padded(self, blocks: list[ro.Array]) -> ro.Array:
         """Arrays with an entry for each training row along their last axis, as one. Zeros fill it up."""
         stack = np.zeros((len(blocks), *blocks[0].shape[:-1], self.sizes.max()), blocks[0].dtype)

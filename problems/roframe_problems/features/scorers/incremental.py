@@ -10,14 +10,15 @@ from roframe_problems.features.scorers.data import FoldData
 from roframe_problems.features.scorers.metrics import Metric, Outcome
 
 _NUMBERS_A_BATCH = 500_000
-_SECONDS_A_BATCH = 0.1
 
 
 class Model(Protocol):
     votes: bool  # whether it gives each class's probability, and not its logarithm plus a constant
     exact: bool  # if not, the estimator may break a tie, or stop a fit, differently
-    seconds: float  # a rough cost of one subset, from the data's size alone, to size batches and budgets
     effort: int  # the default budget beyond forward selection, as a multiple of that
+
+    def seconds(self, columns: float) -> float:
+        """A rough cost of one subset of this size, from which batches and budgets are sized."""
 
     def predict(self, batch: Batch, out: ro.Array, unsure: ro.Array) -> None:
         """Fill `out[subset, class, test row]`, or else set `unsure[subset]`."""
@@ -26,9 +27,8 @@ class Model(Protocol):
 class Incremental:
     def __init__(self, model: Model, data: FoldData, metric: Metric) -> None:
         self.model, self.data, self.metric = model, data, metric
-        self.seconds, self.effort = model.seconds, model.effort
         numbers = max(data.outputs * len(data.truth), data.outputs**2 * len(data.sizes))
-        self.batch_size = max(1, min(_NUMBERS_A_BATCH // numbers, int(_SECONDS_A_BATCH / self.seconds)))
+        self.batch_size = max(1, _NUMBERS_A_BATCH // numbers)
         self._varying = ~data.constant.T
 
     def scores(self, masks: ro.Array) -> ro.Array:

@@ -38,7 +38,10 @@ class _Linear:
             0.25 / cutoff**2 if cutoff else math.inf,
         )
         self.intercepts = np.array([part[3] for part in parts])
-        self.seconds = 5e-6 + 5e-9 * data.outputs * len(data.truth)
+        self.data = data
+
+    def seconds(self, columns: float) -> float:
+        return self.data.prediction_seconds(columns) + 2e-9 * len(self.intercepts) * columns**2
 
     def _solve(self, batch: Batch, out: ro.Array, unsure: ro.Array) -> ro.Array:
         # With many more columns than rows, the estimator's own solver is the quicker.

@@ -28,7 +28,9 @@ class Logistic:
             tests.append(np.vstack([fold.test - centre, np.ones(fold.test.shape[1])]))
             members.append(data.members(fold)[-self.free :])
         self.tables = data.padded(trains), np.concatenate(tests, axis=1), data.padded(members)
-        self.seconds = 1e-5 + 7e-8 * data.sizes.sum() * self.free**1.5
+
+    def seconds(self, columns: float) -> float:
+        return 1e-5 + int(self.sizes.sum()) * (1e-7 * self.free + 4e-10 * (columns * self.free) ** 2)
 
     def predict(self, batch: Batch, out: ro.Array, unsure: ro.Array) -> None:
         unsure |= (batch.sizes + 1) * self.free > _MAX_WEIGHTS
@@ -127,21 +129,26 @@ def _curvature(rows: ro.Array, penalty: float, shares: ro.Array, hessian: ro.Arr
 
 
 @ro.jit
-def _solve(matrix: ro.Array, vector: ro.Array) -> float:
-    """Solve in place by Cholesky's method. Returns vector·solution, or NaN if the matrix is singular."""
-    gain = 0.0
-    for i in range(len(vector)):
+def _factor(matrix: ro.Array) -> None:
+    """Cholesky's factor, in place of the lower triangle. It holds NaN if the matrix is singular."""
+    for i in range(len(matrix)):
         row = matrix[i]
         for j in range(i + 1):
             above, left = matrix[j], row[j]
             for m in range(j):
                 left -= row[m] * above[m]
-            if j == i and not left > 1e-13 * row[i]:
-                return math.nan
-            row[j] = math.sqrt(left) if j == i else left / above[j]
+            row[j] = left / above[j] if j < i else math.sqrt(left) if left > 1e-13 * row[i] else math.nan
+
+
+@ro.jit
+def _solve(matrix: ro.Array, vector: ro.Array) -> float:
+    """Solve in place, given the factor. Returns vector·solution."""
+    gain = 0.0
+    for i in range(len(vector)):
+        left = vector[i]
         for j in range(i):
-            vector[i] -= row[j] * vector[j]
-        vector[i] /= row[i]
+            left -= matrix[i, j] * vector[j]
+        vector[i] = left / matrix[i, i]
         gain += vector[i] * vector[i]
     for i in range(len(vector) - 1, -1, -1):
         vector[i] /= matrix[i, i]
@@ -157,6 +164,7 @@ def _fit(rows: ro.Array, members: ro.Array, penalty: float, weights: ro.Array) -
     shares, errors = np.empty((free, rows.shape[1])), np.empty(rows.shape[1])
     hessian, step = np.empty((weights.size, weights.size)), np.empty(weights.size)
     loss = _loss(rows, members, penalty, weights, shares)
+    promised = before = math.inf
     for _ in range(_MAX_STEPS):
         for c in range(free):
             for row in range(len(errors)):
@@ -165,13 +173,19 @@ def _fit(rows: ro.Array, members: ro.Array, penalty: float, weights: ro.Array) -
                 step[c * width + i] = np.dot(rows[i], errors) - (
                     penalty * weights[c, i] if i < width - 1 else 0.0
                 )
-        _curvature(rows, penalty, shares, hessian)
-        promised, length, change = _solve(hessian, step), 1.0, 1.0
+        # Near the end the curvature barely changes, and with many weights it is most of a step's cost.
+        if weights.size < 8 or promised > 0.05 or promised > 0.02 * before:
+            _curvature(rows, penalty, shares, hessian)
+            _factor(hessian)
+            goal = _CONVERGED
+        else:
+            goal = _CONVERGED**1.5
+        before, promised, length, change = promised, _solve(hessian, step), 1.0, 1.0
         while promised >= 0 and length > 1e-9:
             for c in range(free):
                 for i in range(width):
                     weights[c, i] += change * step[c * width + i]
-            if promised < _CONVERGED:
+            if promised < goal:
                 return True
             reached = _loss(rows, members, penalty, weights, shares)
             if reached < loss + 1e-12 * abs(loss):

@@ -1,0 +1,214 @@
+"""Feature selection beside scikit-learn and mlxtend. Times are CPU seconds of a whole fit, once compiled."""
+
+import csv
+import json
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from pathlib import Path
+
+import harness
+import numpy as np
+import pandas as pd
+from click.testing import CliRunner
+from peers.selectors_peer import MODELS
+from sklearn.base import clone
+from sklearn.model_selection import cross_val_score, train_test_split
+
+from roframe.cli import main as command_line
+from roframe.learn import WrapperSelector
+from roframe.tables import read_table
+
+SIZE = 10
+FAST = ["GaussianNB", "LDA", "Ridge", "kNN", "logistic"]
+# Without --full, each table gets one model.
+NUMERIC = {
+    "Sonar": "kNN",
+    "Ionosphere": "logistic",
+    "BostonHousing": "Ridge",
+    "Zoo": "GaussianNB",
+    "musk": "LDA",
+    "madelon": "GaussianNB",
+}
+INFORMATIVE = {
+    f"X{i}"
+    for i in (29, 49, 65, 106, 129, 154, 242, 282, 319, 337, 339, 379, 434, 443, 452, 454, 456, 473, 476, 494)
+}
+
+
+def tables(arguments):
+    with (arguments.data / "index.csv").open() as index:
+        rows = [row for row in csv.DictReader(index) if row["family"] in ("featsel", "messy")]
+    return {row["name"]: (arguments.data / row["file"], row["target"]) for row in rows}
+
+
+def load(arguments, name):
+    """Standardized columns, and the target as numbers."""
+    file, target = tables(arguments)[name]
+    data = read_table(file).dataset(target)
+    x, y = data.matrix(), data.target.to_numpy()
+    x = (x - x.mean(axis=0)) / np.where(x.std(axis=0) > 0, x.std(axis=0), 1)
+    return x, y if name == "BostonHousing" else np.unique(y, return_inverse=True)[1]
+
+
+def theirs(arguments, library, model, x, y, size=SIZE):
+    with tempfile.TemporaryDirectory() as folder:
+        np.savez(arrays := Path(folder, "table.npz"), x=x, y=y)
+        return harness.peer(
+            arguments, "selectors_peer.forward", library=library, model=model, arrays=arrays, size=size
+        )
+
+
+def ours(model, x, y, size=SIZE, **options):
+    WrapperSelector(MODELS[model], 1, **options).fit(x[:, -3:], y)
+    began = time.process_time()
+    selector = WrapperSelector(MODELS[model], size, **options).fit(x, y)
+    return time.process_time() - began, selector
+
+
+def score(model, x, y, columns):
+    return cross_val_score(MODELS[model], x[:, columns], y).mean()
+
+
+def agreement(model, x, y, selector, columns):
+    """Whether the columns are the peer's, or else why the two paths part."""
+    if selector.get_support(True).tolist() == columns:
+        return "same"
+    path = [set(np.flatnonzero(found.support)) for found in selector.best_by_size_.values()]
+    step = next(i for i, chosen in enumerate(path) if not chosen <= set(columns))
+    base = path[step - 1] if step else set()
+    rival = max(score(model, x, y, sorted(base | {column})) for column in set(columns) - base)
+    gap = rival - score(model, x, y, sorted(path[step]))
+    return f"tie at step {step + 1}" if abs(gap) < 1e-12 else f"part at step {step + 1} by {gap:.2g}"
+
+
+def forward(arguments):
+    table = harness.Table("table", "model", "scikit-learn", "mlxtend", "roframe", "speed-up", "columns")
+    for name in ["Sonar", "musk"] if arguments.full else ["Sonar"]:
+        x, y = load(arguments, name)
+        for model in FAST:
+            peers = [theirs(arguments, library, model, x, y) for library in ("sklearn", "mlxtend")]
+            seconds, selector = ours(model, x, y, optimizer="forward")
+            times = [peer["seconds"] for peer in peers]
+            same = agreement(model, x, y, selector, peers[0]["columns"])
+            table.row(name, model, *times, seconds, min(times) / seconds, same)
+
+
+def forest(arguments):
+    x, y = load(arguments, "Sonar")
+    size = SIZE if arguments.full else 2
+    peer, (seconds, selector) = (
+        theirs(arguments, "sklearn", "forest", x, y, size),
+        ours("forest", x, y, size, optimizer="forward"),
+    )
+    table = harness.Table("table", "model", "features", "scikit-learn", "roframe", "speed-up", "columns")
+    same = agreement("forest", x, y, selector, peer["columns"])
+    table.row("Sonar", "10 trees", size, peer["seconds"], seconds, peer["seconds"] / seconds, same)
+
+
+def auto(arguments):
+    table = harness.Table(
+        "table",
+        "model",
+        "scikit-learn s",
+        "auto s",
+        "share of time",
+        "search: theirs",
+        "ours",
+        "held out: theirs",
+        "ours",
+    )
+    for name, usual in NUMERIC.items():
+        if name == "madelon" and not arguments.full:
+            continue
+        x, y = load(arguments, name)
+        regression = name == "BostonHousing"
+        x, new_x, y, new_y = train_test_split(x, y, stratify=None if regression else y, random_state=0)
+        for model in (["Ridge", "kNN regression"] if regression else [usual]) if arguments.full else [usual]:
+            peer = theirs(arguments, "sklearn", model, x, y)
+            runs = [ours(model, x, y, random_state=seed) for seed in range(arguments.seeds)]
+            subsets = [peer["columns"], *(selector.support_ for _, selector in runs)]
+            held = [clone(MODELS[model]).fit(x[:, each], y).score(new_x[:, each], new_y) for each in subsets]
+            seconds, worst = max(seconds for seconds, _ in runs), min(selector.score_ for _, selector in runs)
+            searched = f"{score(model, x, y, peer['columns']):.4f}", f"{worst:.4f}"
+            table.row(
+                name,
+                model,
+                peer["seconds"],
+                seconds,
+                seconds / peer["seconds"],
+                *searched,
+                held[0],
+                np.mean(held[1:]),
+            )
+    print("\nOur time and search score are the worst of the seeds, and our held-out score is their mean.")
+
+
+def madelon(arguments):
+    file, target = tables(arguments)["madelon"]
+    table = harness.Table(
+        "seed", "wall seconds", "columns", "informative", "held out", "all columns", "search"
+    )
+    for seed in range(arguments.seeds if arguments.full else 1):
+        words = ["select", file, "--target", target, "--model", "knn", "--seed", str(seed), "--json"]
+        began = time.perf_counter()
+        found = json.loads(subprocess.check_output([sys.executable, "-m", "roframe", *words]))
+        seconds, chosen = time.perf_counter() - began, set(found["selected"])
+        scores = (found[key] for key in ("held_out_score", "held_out_score_all_columns", "search_score"))
+        table.row(seed, seconds, len(chosen), len(chosen & INFORMATIVE) / len(chosen), *scores)
+
+
+def select(file, target, *words):
+    return CliRunner().invoke(command_line, ["select", str(file), "--target", target, "--json", *words])
+
+
+def noise(arguments):
+    scores = []
+    with tempfile.TemporaryDirectory() as folder:
+        for seed in range(20):
+            frame = pd.DataFrame(np.random.default_rng(seed).normal(size=(200, 50))).add_prefix("x")
+            frame.assign(y=np.arange(200) % 2).to_csv(file := Path(folder, "noise.csv"), index=False)
+            found = json.loads(select(file, "y", "--model", "lda", "--seed", str(seed)).stdout)
+            scores.append((found["held_out_score"], found["search_score"]))
+    table = harness.Table("20 tables of noise", "held out", "search")
+    table.row("mean", *np.mean(scores, axis=0))
+    table.row("standard error", *np.std(scores, axis=0, ddof=1) / np.sqrt(20))
+
+
+def files(arguments):
+    table = harness.Table("table", "seconds to read", "outcome")
+    for name, (file, target) in tables(arguments).items():
+        outcome = select(file, target, "--evaluations", "100", "--seed", "0")
+        options = {"encoding": "cp1252", "decimal": ","}
+        asked = {
+            option: value
+            for option, value in options.items()
+            if outcome.exit_code and f"--{option} {value}" in outcome.stderr
+        }
+        words = [word for option, value in asked.items() for word in (f"--{option}", value)]
+        if words:
+            outcome = select(file, target, "--evaluations", "100", "--seed", "0", *words)
+        if outcome.exit_code:
+            table.row(name, "", outcome.stderr.strip())
+            continue
+        began = time.process_time()
+        read_table(file, **asked)
+        table.row(
+            name, time.process_time() - began, f"asks for `{' '.join(words)}`, then runs" if words else "runs"
+        )
+
+
+SECTIONS = {section.__name__: section for section in (forward, forest, auto, madelon, noise, files)}
+
+if __name__ == "__main__":
+    parser = harness.parser(__doc__, data=True)
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(SECTIONS)}")
+    parser.add_argument(
+        "--full", action="store_true", help="add musk, madelon and a longer forest: 12 minutes"
+    )
+    given = parser.parse_args()
+    warnings.filterwarnings("ignore", "The least populated class")
+    for section in given.sections or SECTIONS:
+        SECTIONS[section](given)

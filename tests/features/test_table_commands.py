@@ -1,0 +1,150 @@
+"""`roframe select` and `roframe reduce`."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from scipy.spatial.distance import pdist
+
+from roframe.cli import main
+from roframe.learn.selection.splitting import folds_of, held_out_rows
+
+
+@pytest.fixture(autouse=True)
+def table(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(160, 3)), columns=["=size", "noise", "static"])
+    frame.insert(0, "id", [f"p{i}" for i in range(160)])
+    frame["color"], frame["site"] = rng.choice(["red", "green", "blue"], 160), np.arange(160) % 16
+    frame["price"] = 3 * frame["=size"] + 4 * (frame["color"] == "red") + rng.normal(0, 0.1, 160)
+    frame["dear"] = np.where(frame["price"] > 1, "yes", "no")
+    frame.loc[3, "noise"] = frame.loc[5, "price"] = np.nan
+    frame.to_csv("t.csv", index=False)
+    return frame
+
+
+def run(words):
+    return CliRunner().invoke(main, words.split(), catch_exceptions=False)
+
+
+def facts(words):
+    outcome = run(f"{words} --seed 0 --json")
+    assert outcome.exit_code == 0, outcome.output
+    return json.loads(outcome.stdout)
+
+
+def test_select_a_text_column_as_one(table, tmp_path):
+    found = facts("select t.csv --target PRICE --drop dear -k 2 --out out.csv --plot curve.svg")
+    assert found["selected"] == ["=size", "color"] and found["task"] == "regression"
+    assert found["held_out_score"] > 0.99 and found["held_out_rows"] + found["search_rows"] == 159
+    assert [each["size"] for each in found["best_by_size"]] == [1, 2]
+    written = pd.read_csv("out.csv")
+    assert list(written) == ["'=size", "color", "price"] and written["color"].equals(table["color"])
+    assert "<svg" in (tmp_path / "curve.svg").read_text()
+
+
+@pytest.mark.parametrize("model", ["logistic", "knn", "lda", "naive-bayes", "tree"])
+def test_select_with_each_model(model):
+    found = facts(f"select t.csv --target dear --drop price --model {model} -k 1-2 -o forward")
+    assert found["selected"] == ["=size", "color"] and found["classes"] == ["no", "yes"]
+    assert found["held_out_score"] > found["held_out_score_no_columns"]
+
+
+def test_select_prints_the_held_out_score_first():
+    outcome = run("select t.csv --target price --include noise --groups site -k 3 --seed 1")
+    assert outcome.stdout.startswith("selected      3 of 5: =size, noise, color\nheld out      r2 0.99")
+    assert "1 identifier-like column: 'id'" in outcome.stderr and "1 row with no 'price'" in outcome.stderr
+
+
+def test_on_noise_the_headline_is_at_chance():
+    scores = []
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        pd.DataFrame(rng.normal(size=(100, 40))).add_prefix("x").assign(y=np.arange(100) % 2).to_csv(
+            "n.csv", index=False
+        )
+        found = facts("select n.csv --target y --model naive-bayes")
+        scores.append((found["held_out_score"], found["search_score"]))
+    held_out, searched = np.mean(scores, axis=0)
+    assert held_out == pytest.approx(0.5, abs=0.08) and searched > 0.7
+
+
+def test_splits_keep_the_mix_of_classes_and_whole_groups():
+    rng, classes, groups = (
+        np.random.default_rng(0),
+        np.repeat([0, 1, 2, 3], [40, 20, 4, 1]),
+        np.arange(65) % 8,
+    )
+    assert np.bincount(classes[held_out_rows(classes, None, 0.25, rng)]).tolist() == [10, 5, 1]
+    assert all(len(set(classes[train])) == 4 for train, _ in folds_of(classes, None, 5, rng))
+    held = held_out_rows(classes, groups, 0.25, rng)
+    for train, test in [(~held, held), *folds_of(classes, groups, 4, rng)]:
+        assert len(set(groups[test])) == 2 and not set(groups[train]) & set(groups[test])
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("select t.csv --target prize", "Did you mean 'price'"),
+        ("select none.csv --target price", "No such file"),
+        ("select t.csv --target price --model lda", "--task classification"),
+        ("select t.csv --target price --model knm", "Did you mean 'knn'"),
+        ("select t.csv --target price --scoring accuracy", "fails on this table"),
+        ("select t.csv --target price --scoring roc_auc", "fails on this table"),
+        ("select t.csv --target id", "too many for classes"),
+        ("select t.csv --target dear --task regression", "holds text"),
+        ("select t.csv --target price -k 9", "from 1 to 6"),
+        ("select t.csv --target price -k few", "a range such as 3-10"),
+        ("select t.csv --target price --cv 100", "too few"),
+        ("select t.csv --target price --include price", "is the target"),
+        ("select t.csv --target price --out ./t.csv", "would overwrite"),
+        ("select t.csv --target price --out no/out.csv", "Cannot write"),
+        ("reduce t.csv --method lda", "--target"),
+        ("reduce t.csv --method lda --target dear -k 2", "at most 1"),
+        ("reduce t.csv --method ica -k 9", "at most 8"),
+        ("reduce t.csv --out t.csv", "would overwrite"),
+    ],
+)
+def test_bad_input_gets_one_message(words, message):
+    outcome = run(words)
+    assert outcome.exit_code == 2 and message in outcome.stderr
+
+
+def test_pca_explains_the_variance_of_the_eigenvalues(table):
+    found = facts("reduce t.csv --drop noise,color,price --target dear --components 2 --out out.csv")
+    eigenvalues = np.linalg.eigvalsh(table[["=size", "static", "site"]].corr())[::-1]
+    assert found["variance_explained"] == pytest.approx(eigenvalues[:2] / 3)
+    written = pd.read_csv("out.csv")
+    assert list(written) == ["pca1", "pca2", "id", "noise", "color", "price", "dear"]
+    assert written["pca1"].var(ddof=0) == pytest.approx(eigenvalues[0])
+
+
+def test_ica_unmixes_two_signals_where_pca_cannot():
+    time = np.linspace(0, 60, 1000)
+    signals = np.column_stack([np.sign(np.sin(time)), np.sin(2.7 * time)])
+    np.savetxt("mixed.txt", signals @ [[1, 0.6], [0.7, 1]])
+
+    def likeness(method):
+        found = facts(f"reduce mixed.txt --method {method} --out out.csv")
+        return found, np.abs(np.corrcoef(signals.T, pd.read_csv("out.csv").T)[:2, 2:]).max(axis=1).min()
+
+    found, ica = likeness("ica")
+    assert ica > 0.99 and likeness("pca")[1] < 0.9
+    assert found["kurtosis"] == pytest.approx([-2, -1.5], abs=0.05)
+
+
+def test_a_random_projection_reports_its_distortion():
+    points = np.random.default_rng(0).normal(size=(30, 80))
+    np.savetxt("points.txt", points)
+    found = facts("reduce points.txt --method random -k 50 --no-scale --out out.csv")
+    assert found["distortion"] == pytest.approx(
+        np.abs(pdist(pd.read_csv("out.csv")) / pdist(points) - 1).mean()
+    )
+
+
+def test_lda_reports_the_separation():
+    pd.DataFrame({"x": [0, 2, 4, 6], "kind": list("aabb")}).to_csv("two.csv", index=False)
+    assert "separation          4\n" in run("reduce two.csv --method lda --target kind").stdout

@@ -1,0 +1,222 @@
+import collections
+import itertools
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.datasets import make_classification
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.feature_selection import SequentialFeatureSelector
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import GroupKFold, KFold, cross_val_score
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import roframe as ro
+from roframe.learn import FilterSelector, WrapperSelector
+
+X, Y = make_classification(90, 8, n_informative=4, n_redundant=0, flip_y=0.1, random_state=0)
+NAMED = pd.DataFrame(X, columns=list("abcdefgh"))
+
+
+class Spy(ClassifierMixin, BaseEstimator):
+    """Notes the rows that it is fitted on and asked about."""
+
+    calls: list = []  # noqa: RUF012 - shared with its clones
+
+    def fit(self, x, y):
+        self.classes_, self.seen_ = np.unique(y), x
+        return self
+
+    def score(self, x, y):
+        Spy.calls.append((self.seen_, x))
+        return float(np.sin(x).mean())
+
+
+@pytest.fixture
+def calls():
+    Spy.calls.clear()
+    return Spy.calls
+
+
+@parametrize_with_checks(
+    [
+        WrapperSelector(GaussianNB(), cv=2, evaluations=8, random_state=0),
+        FilterSelector("mrmr"),
+        FilterSelector("variance"),
+    ]
+)
+def test_estimator_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("direction", ["forward", "backward"])
+def test_the_same_columns_as_scikit_learn(direction):
+    theirs = SequentialFeatureSelector(Ridge(), n_features_to_select=4, direction=direction, cv=3).fit(X, Y)
+    ours = WrapperSelector(Ridge(), 4, cv=3, optimizer=direction).fit(X, Y)
+    assert ours.incremental_ and (ours.support_ == theirs.support_).all()
+    assert ours.score_ == cross_val_score(Ridge(), X[:, ours.support_], Y, cv=3).mean()
+    assert list(ours.best_by_size_) == ([1, 2, 3, 4] if direction == "forward" else [4, 5, 6, 7])
+
+
+def test_auto_tries_every_subset_of_a_small_table():
+    x = X[:, :4]
+    scores = {
+        each: cross_val_score(Ridge(), x[:, each], Y, cv=2).mean()
+        for k in range(1, 5)
+        for each in itertools.combinations(range(4), k)
+    }
+    selector = WrapperSelector(Ridge(), cv=2).fit(x, Y)
+    assert selector.score_ == max(scores.values()) and selector.result_.stop_reason == "converged"
+    for size, found in selector.best_by_size_.items():
+        assert found.score == pytest.approx(max(score for each, score in scores.items() if len(each) == size))
+        assert found.support.sum() == size
+
+
+@pytest.mark.parametrize("estimator", [KNeighborsClassifier(), LogisticRegression(), GaussianNB()], ids=repr)
+@pytest.mark.parametrize("n_features", [4, (2, 6), None])
+def test_auto_is_never_worse_than_forward(estimator, n_features):
+    x, y = make_classification(80, 24, n_informative=6, random_state=1)
+    x = x.round()  # equal distances, on which the stand-in and the estimator differ
+    auto = WrapperSelector(estimator, n_features, random_state=0).fit(x, y)
+    assert auto.score_ >= WrapperSelector(estimator, n_features, optimizer="forward").fit(x, y).score_
+    assert auto.score_ == cross_val_score(estimator, x[:, auto.support_], y).mean()
+
+
+@pytest.mark.parametrize(
+    "optimizer", ["ga", "sa", "mimic", "random", "chain(backward, exchange)", "restarts(exchange)"]
+)
+def test_any_optimizer_keeps_to_the_sizes(optimizer):
+    selector = WrapperSelector(Ridge(), (2, 3), optimizer=optimizer, evaluations=150, random_state=0).fit(
+        X, Y
+    )
+    assert 2 <= selector.support_.sum() <= 3
+    assert selector.score_ == pytest.approx(selector.result_.value)
+
+
+def test_no_subset_is_empty_or_scored_twice(calls):
+    x = np.tile([1.0, 2.0], (12, 1))
+    selector = WrapperSelector(Spy(), cv=2, optimizer="random", evaluations=200).fit(x, np.arange(12) % 2)
+    assert collections.Counter(tuple(seen[0]) for seen, _ in calls) == {(1.0,): 2, (2.0,): 2, (1.0, 2.0): 2}
+    assert list(selector.support_) == [False, True]
+
+
+def test_ties_go_to_fewer_features():
+    x = np.column_stack([X[:, :3], Y + X[:, 3] / 100, Y + X[:, 4] / 100])
+    for optimizer in ("auto", "backward", "random"):
+        selector = WrapperSelector(GaussianNB(), optimizer=optimizer, evaluations=200, random_state=0).fit(
+            x, Y
+        )
+        assert selector.score_ == 1 and selector.support_.sum() == 1
+
+
+@pytest.mark.parametrize("cv", [5, GroupKFold(5)])
+def test_no_group_is_on_both_sides(cv, calls):
+    groups = np.arange(60) % 10
+    WrapperSelector(Spy(), cv=cv).fit(np.column_stack([groups, groups]), np.arange(60) // 30, groups)
+    assert calls and not any(np.intersect1d(train, test).size for train, test in calls)
+
+
+def test_folds_are_drawn_once(calls):
+    rows = np.arange(20.0)
+    WrapperSelector(Spy(), cv=KFold(2, shuffle=True)).fit(np.column_stack([rows] * 3), rows % 2)
+    assert len({tuple(test[:, 0]) for _, test in calls}) == 2
+
+
+def test_names_in_a_pipeline():
+    pipeline = make_pipeline(WrapperSelector(GaussianNB(), 3, include="h"), GaussianNB()).fit(NAMED, Y)
+    names = list(pipeline[0].get_feature_names_out())
+    assert names == sorted(names) and len(names) == 3 and "h" in names
+    assert (pipeline[0].transform(NAMED) == NAMED[names].to_numpy()).all()
+
+
+def test_a_group_of_columns_is_one_feature():
+    selector = WrapperSelector(
+        Ridge(), (2, 3), include=["a"], feature_groups=[["a", "c"], ["d", "e", "h"]]
+    ).fit(NAMED, Y)
+    for size, (support, score) in selector.best_by_size_.items():
+        assert support[0] and support[2] and support[3] == support[4] == support[7]
+        assert support[[0, 1, 3, 5, 6]].sum() == size
+        assert score == pytest.approx(cross_val_score(Ridge(), X[:, support], Y).mean())
+    assert list(WrapperSelector(Ridge(), 1, include=[2]).fit(X, Y).get_support(indices=True)) == [2]
+
+
+def test_on_noise_only_the_search_score_is_above_chance():
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(60, 50)), rng.permutation(60) % 2
+    selector = WrapperSelector(GaussianNB(), 5, random_state=0)
+    assert selector.fit(x, y).score_ > 0.75
+    assert cross_val_score(make_pipeline(selector, GaussianNB()), x, y, cv=10).mean() == pytest.approx(
+        0.5, abs=0.15
+    )
+
+
+def test_processes_and_sparse_input_give_the_serial_result():
+    def fitted(x, n_jobs):
+        tree = DecisionTreeClassifier(max_features=1)
+        return WrapperSelector(tree, 2, 2, n_jobs=n_jobs, optimizer="forward", random_state=3).fit(x, Y)
+
+    serial, parallel, sparse = fitted(X, None), fitted(X, 2), fitted(scipy.sparse.csr_array(X), None)
+    assert not serial.incremental_ and serial.score_ == parallel.score_
+    assert (serial.support_ == parallel.support_).all() and sparse.support_.sum() == 2
+
+
+def test_gaps_are_left_to_a_pipeline_that_fills_them():
+    x = np.where(np.arange(90)[:, None] % 7 == 0, np.nan, X[:, :3])
+    model = make_pipeline(SimpleImputer(), GaussianNB())
+    selector = WrapperSelector(model, 1, cv=2).fit(x, Y)
+    assert selector.score_ == cross_val_score(model, selector.transform(x), Y, cv=2).mean()
+
+
+def test_a_subset_on_which_the_estimator_fails_is_passed_over():
+    x = np.column_stack([np.zeros(90), X[:, :2]])
+    assert not WrapperSelector(LinearDiscriminantAnalysis(), 1).fit(x, Y).support_[0]
+
+
+def test_an_interrupt_keeps_the_best_so_far(calls):
+    def scoring(estimator, x, y):
+        if len(calls) == 6:
+            raise KeyboardInterrupt
+        return estimator.score(x, y)
+
+    selector = WrapperSelector(Spy(), cv=2, scoring=scoring)
+    with pytest.raises(KeyboardInterrupt):
+        selector.fit(X, Y)
+    assert selector.result_.evaluations == 3 and selector.support_.sum() == 1
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"n_features": 9}, "from 1 to 8"),
+        ({"n_features": (3, 2)}, "from 1 to 8"),
+        ({"n_features": 0.5}, "whole number"),
+        ({"n_features": 1, "include": [0, 1]}, "2 are included"),
+        ({"include": ["z"]}, "include holds 'z'"),
+        ({"include": range(8)}, "nothing is left"),
+        ({"feature_groups": [[0, 1], [1, 2]]}, "in two groups"),
+        ({"feature_groups": [0, 0, 1]}, "lists of columns"),
+        ({"scoring": "acuracy"}, "acuracy"),
+        ({"cv": [([0, 1], [500])]}, "out of bounds"),
+        ({"estimator": GaussianNB}, "must be a scikit-learn estimator"),
+    ],
+)
+def test_bad_options_are_named(options, message):
+    with pytest.raises(ro.RoframeError, match=message):
+        WrapperSelector(**{"estimator": GaussianNB(), **options}).fit(NAMED, Y)
+
+
+def test_a_splitter_that_would_leak_groups_is_refused():
+    with pytest.raises(ro.RoframeError, match="on both sides"):
+        WrapperSelector(GaussianNB(), cv=KFold(3)).fit(X, Y, np.arange(90) % 9)
+
+
+def test_a_broken_estimator_raises_its_own_error():
+    with pytest.raises(ValueError, match="max_depth"):
+        WrapperSelector(DecisionTreeClassifier(max_depth=-1)).fit(X, Y)

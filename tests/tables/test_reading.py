@@ -1,0 +1,238 @@
+import gzip
+import zipfile
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import roframe as ro
+from roframe.tables import Encoding, layout, read_table, reading, sources, write_table
+from roframe.tables.numerals import number
+
+ROWS = ["1.5,1200,yes", "2.25,30,no", "-3.5,45000,yes", "4,7,no", "0.5,8,yes", "6.5,9,no"]
+BODY = "\n".join(ROWS) + "\n"
+CLEAN = "x,y,label\n" + BODY
+VALUES = {"x": [1.5, 2.25, -3.5, 4, 0.5, 6.5], "y": [1200, 30, 45000, 7, 8, 9], "label": ["yes", "no"] * 3}
+EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, **options):
+        path = tmp_path / "table.csv"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_table(path, **options)
+
+    return read
+
+
+SPELLINGS = {
+    "clean": CLEAN,
+    "crlf and a byte-order mark": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "no last line end": CLEAN.strip(),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", " | "),
+    "runs of spaces": "  " + CLEAN.replace(",", "   ").replace("\n", " \n  "),
+    "a commented header": "# made by a program\n# " + CLEAN.replace(",", " "),
+    "spaces around cells": CLEAN.replace(",", " , "),
+    "quotes": "".join('"' + line.replace(",", '","') + '"\n' for line in CLEAN.splitlines()),
+    "decimal commas": EUROPEAN,
+    "decimal commas between spaces": EUROPEAN.replace(";", " "),
+    "quoted decimal commas": "".join(
+        '"' + line.replace(";", '","') + '"\n' for line in EUROPEAN.splitlines()
+    ),
+    "thousands points": EUROPEAN.replace("1200", "1.200").replace("45000", "45.000"),
+    "thousands commas": CLEAN.replace("1200", '"1,200"').replace("45000", '"45,000"'),
+    "thousands spaces": EUROPEAN.replace("45000", "45\u202f000"),
+    "accountants' signs": CLEAN.replace("-3.5", "(3.5)").replace("1200", "$1200").replace("0.5", "50%"),
+    "a typographic minus": CLEAN.replace("-", "\u2212"),
+    "blank rows": "\n\n" + CLEAN.replace("no\n", "no\n\n,,\n  \n"),
+    "an empty column": CLEAN.replace("\n", ",\n"),
+    "a separator after each row but the header": "x,y,label\n" + BODY.replace("\n", ",\n"),
+    "a title": "Report\n" + CLEAN,
+    "a padded title": "Report,,\n,,\n" + CLEAN,
+    "titles with commas": "Sales, by region\nMonday, 3 May\n" + EUROPEAN,
+    "export details": "Exported by,ann\nRows,6\n\n" + CLEAN,
+    "group names": "size,,kind\n" + CLEAN,
+    "Excel's hint": "sep=;\n" + EUROPEAN,
+    "a code fence": "```csv\n" + CLEAN + "```\n",
+    "a remark below": CLEAN + "\nSource: a survey\n",
+    "totals": CLEAN + "11.25,46254,Total\n",
+    "totals with no label": CLEAN + "11.25,46254,\n",
+    "letter case in values": CLEAN.replace("45000,yes", "45000,YES"),
+}
+
+
+@pytest.mark.parametrize("content", SPELLINGS.values(), ids=SPELLINGS)
+def test_each_spelling_gives_the_clean_table(read, content):
+    assert read(content).frame.to_dict("list") == VALUES
+
+
+AMBIGUOUS = {
+    "cp1252": (("é\n" + CLEAN).encode("cp1252"), "0xE9 in line 1.*--encoding cp1252", {"encoding": "cp1252"}),
+    "utf-16": (CLEAN.encode("utf-16"), "--encoding utf-16", {"encoding": "utf-16"}),
+    "units": ("x,y,label\nm,kg,\n" + BODY, "--drop-row 2", {"drop_rows": [2]}),
+    "two headers": ("a,b,c\n" + CLEAN, "--skip-rows 1", {"skip_rows": 1}),
+    "mixed marks": (
+        CLEAN.replace("1.5", '"1,5"')
+        .replace("2.25", '"2,25"')
+        .replace("-3.5", '"-3,5"')
+        .replace("0.5", '"0,5"')
+        .replace("6.5", '"6,5"')
+        .replace("1200", "1.200"),
+        "'y' has '1.200' in row 2, which is 1200 with --decimal ,",
+        {"decimal": ","},
+    ),
+    "a header again": (CLEAN.replace("4,7", "x,y,label\n4,7"), "'x' has 'x' in row 5", {"drop_rows": [5]}),
+}
+
+
+@pytest.mark.parametrize(("content", "message", "options"), AMBIGUOUS.values(), ids=AMBIGUOUS)
+def test_what_is_ambiguous_names_the_option_that_settles_it(read, content, message, options):
+    with pytest.raises(ro.RoframeError, match=message):
+        read(content)
+    assert read(content, **options).frame.to_dict("list") == VALUES
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "no rows"),
+        ("x,y\n", "no rows below"),
+        (
+            CLEAN.replace("2.25", "about 2"),
+            "'x' has 'about 2' in row 3 among numbers. Pass --missing 'about 2'",
+        ),
+        (CLEAN.replace("2.25", "inf"), "'inf' in row 3"),
+        (CLEAN.replace("2.25", "2,25"), "row 3 has more cells"),
+        (CLEAN + BODY * 20 + "1,2,no,4\n", "row 128 has more cells"),
+        (CLEAN.replace("2.25", '"2,25"'), "decimal mark differs"),
+        (CLEAN.replace("4,7", '"4,7'), "quote in row 5 is never closed"),
+        (CLEAN.replace("1200", "$5").replace("45000", "€5"), "mixes"),
+        (CLEAN.replace("4,7", "4").replace(",", " "), "row 5 has fewer"),
+        ("value\n1,5\n2,5\n3,25\n", "--separator"),
+        ("x;y\n1.200;1\n30;2\n", "--decimal"),
+        ("country,2019,2020\nfr,1.5,2\nde,2.5,3\n", "--header or --no-header"),
+        ("0,1\n1.5,2.5\n3.5,0.5\n", "--header or --no-header"),
+        (gzip.compress(CLEAN.encode())[:30], "damaged"),
+        (b"PK\3\4 and no more", "not a readable .xlsx"),
+        (CLEAN.encode("utf-16-le"), "NUL"),
+    ],
+    ids=lambda value: str(value)[-24:],
+)
+def test_a_fault_is_named_with_its_place(read, content, message):
+    with pytest.raises(ro.RoframeError, match=f"table.csv: .*{message}"):
+        read(content)
+
+
+@pytest.mark.parametrize("separator", [",", " ", "\t", ";"])
+def test_a_table_without_a_header_keeps_its_first_row(read, separator):
+    table = read(BODY.replace(",", separator))
+    assert not table.has_header and list(table.frame.to_dict("list").values()) == list(VALUES.values())
+    assert table.column("3") == table.column("Column3") == "column3"
+
+
+def test_tables_of_one_column_and_of_words_alone(read):
+    assert read("my value\n1\n2.5\n").frame.to_dict("list") == {"my value": [1, 2.5]}
+    assert read("1\n2.5\n").frame.to_dict("list") == {"column1": [1, 2.5]}
+    assert list(read("Title\ncap,odor\nx,p\nb,a\nx,p\n").frame) == ["cap", "odor"]
+    assert len(read("x,p\nb,a\nx,p\n").frame) == 3
+
+
+def test_row_names_of_pandas_and_r_are_identifiers(read):
+    for content in (",x\n0,1.5\n1,2.5\n2,1.5\n", '"x"\t"y"\n"1"\t1.5\t1\n"2"\t2.5\t1\n"3"\t1.5\t1\n'):
+        assert list(read(content).dataset().features["x"]) == [1.5, 2.5, 1.5]
+        assert "column1" not in read(content).dataset().features
+
+
+def test_names_are_found_in_any_case_and_spacing(read):
+    table = read(CLEAN.replace("x,y,label", " Net  Size ,Y,y"))
+    assert table.column("net size") == "Net Size" and table.columns(["Y,y"]) == ["Y", "y"]
+    with pytest.raises(ro.RoframeError, match=r"no column 'nett size'.*Net Size"):
+        table.column("nett size")
+
+
+def test_gaps_and_words_that_only_look_like_them(read):
+    frame = read(
+        "n,airbag,m\n1,None,-99\n***,Driver,2\n?,NA,3\nNone,None,4\n#DIV/0!,None,5\n2,,6\n", missing=["-99"]
+    ).frame
+    assert frame["n"].dropna().tolist() == [1, 2] and frame["m"].dropna().tolist() == [2, 3, 4, 5, 6]
+    assert frame["airbag"].tolist() == ["None", "Driver", None, "None", "None", None]
+
+
+def test_codes_keep_their_digits(read):
+    frame = read("zip,card,n\n01234,12345678901234567891,1\n90210,12345678901234567892,2\n", text=["n"]).frame
+    assert frame.iloc[0].tolist() == ["01234", "12345678901234567891", "1"]
+
+
+def test_identifiers_and_rows_without_a_target_are_counted(read):
+    rows = (f"{i + 5},{7 * i},p{i},{i % 3},{i % 2 if i else ''}\n" for i in range(24))
+    table = read("line,user_id,name,x,y\n" + "".join(rows))
+    data = table.dataset("Y")
+    assert list(data.features) == ["x"] and len(data.target) == 23
+    assert "3 identifier-like columns" in data.notes[0] and "1 row with no 'y'" in data.notes[1]
+    assert list(table.dataset("y", keep=["line"]).features) == ["line", "x"]
+
+
+def test_gaps_are_filled_from_the_training_rows_alone(read):
+    frame = read("n,color\n1,red\n2,red\n9,blue\n,green\n1000,\n,pink\n").frame
+    encoding = Encoding(frame[:4])
+    assert encoding.names == ["n", "color=blue", "color=green", "color=red"]
+    assert encoding.apply(frame[4:]).tolist() == [[1000, 0, 0, 1], [2, 0, 0, 0]]
+
+
+def test_a_workbook(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["a remark"])
+    sheet = book.create_sheet("Data")
+    for row in [
+        ["Report"],
+        [],
+        [None, *VALUES],
+        *([None, *row] for row in zip(*VALUES.values(), strict=True)),
+    ]:
+        sheet.append(row)
+    book.save(tmp_path / "book.xlsx")
+    table = read_table(tmp_path / "book.xlsx", sheet="data")
+    assert table.frame.to_dict("list") == VALUES and table.frame.index[0] == 4
+
+
+def test_what_is_too_large_is_refused(read, monkeypatch, tmp_path):
+    for module, limit in ((sources, "MAX_BYTES"), (reading, "MAX_CELLS"), (layout, "MAX_COLUMNS")):
+        with monkeypatch.context() as patch, pytest.raises(ro.RoframeError, match="may have 2 "):
+            patch.setattr(module, limit, 2)
+            read(gzip.compress(CLEAN.encode()))
+    with zipfile.ZipFile(tmp_path / "packed.xlsx", "w", zipfile.ZIP_DEFLATED) as packed:
+        packed.writestr("sheet.xml", " " * 100_000)
+    monkeypatch.setattr(sources, "MAX_BYTES", 10_000)
+    with pytest.raises(ro.RoframeError, match="once unpacked"):
+        read_table(tmp_path / "packed.xlsx")
+
+
+@given(st.integers(-(10**11), 10**11))
+def test_grouped_numbers(cents):
+    text = f"{cents / 100:,.2f}"
+    assert number(text, ".") == number(text.translate(str.maketrans(".,", ",.")), ",") == cents / 100
+
+
+@pytest.mark.parametrize("text", ["31.01.2024", "1-2", "10²", "1,2,3", "e5", ".", "1e999", "1_000", "0x10"])
+def test_what_is_no_number(text):
+    assert number(text, ".") is None and number(text, ",") is None
+
+
+@given(st.integers(0, 1000), st.sampled_from(["t.csv", "t.tsv", "t.csv.gz", "t.xlsx"]))
+def test_what_is_written_reads_back(tmp_path, seed, name):
+    rng = np.random.default_rng(seed)
+    words = rng.choice(["a, b", 'say "c"', "d;e", "ü"], 8).astype(object)
+    frame = pd.DataFrame(
+        {"real": rng.normal(size=8).round(seed % 9) * 10.0 ** rng.integers(-9, 9), "word": words}
+    )
+    write_table(frame, tmp_path / name)
+    found = read_table(tmp_path / name).frame
+    assert found["word"].tolist() == list(words)
+    assert found["real"].tolist() == pytest.approx(frame["real"].tolist(), rel=1e-15, abs=0)
