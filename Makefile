@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST_OPTIONS ?= -n auto --dist loadfile
 
-.PHONY: demo test
+.PHONY: demo docs test
 
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -14,7 +14,12 @@ PYTEST_OPTIONS ?= -n auto --dist loadfile
 	touch $@
 
 demo: .venv/ready
-	$(BIN)/python examples/four_optimizers.py
+	$(BIN)/roframe compare four-peaks k-color n=30,60 -o rhc -o sa -o 'ga(population=[50,200])' -o mimic \
+		--evaluations 30000 --out demo-study
+
+docs: .venv/ready
+	$(BIN)/pip install --quiet --editable ".[docs]"
+	$(BIN)/mkdocs build --strict
 
 test: .venv/ready-to-test
 	$(BIN)/ruff check .

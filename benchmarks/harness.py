@@ -31,7 +31,7 @@ def parser(description, *, data=False, seeds=3):
     return arguments
 
 
-def peer(arguments, name, **options):
+def peer(arguments, name, /, **options):
     """Call `module.function` of `benchmarks/peers/` with JSON options, and return its JSON outcome."""
     command = [
         arguments.peers.absolute() / "bin/python",

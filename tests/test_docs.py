@@ -23,3 +23,17 @@ def test_examples_on_page_run(page, tmp_path, monkeypatch):
     script = tmp_path / "page.py"
     script.write_text("\n".join(BLOCK.findall(page.read_text())))
     assert runpy.run_path(str(script), run_name="__main__")
+
+
+def test_the_catalogue_is_up_to_date():
+    writer = runpy.run_path(str(ROOT / "docs/write_catalogue.py"))
+    assert writer["PAGE"].read_text() == writer["catalogue"](), "run docs/write_catalogue.py"
+
+
+def test_links_between_pages_lead_somewhere():
+    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("benchmarks/*.md")]
+    links = [
+        (page, target) for page in pages for target in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text())
+    ]
+    assert links
+    assert [(page.name, target) for page, target in links if not (page.parent / target).exists()] == []

@@ -28,8 +28,9 @@ class _SayOnce(logging.Handler):
 
 
 @contextlib.contextmanager
-def _compile_notice() -> Iterator[None]:
-    logger, handler = logging.getLogger("roframe.compile"), _SayOnce()
+def notices(name: str, handler: logging.Handler) -> Iterator[None]:
+    """Pass what the library logs under a name to a handler."""
+    logger = logging.getLogger(name)
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)
     try:
@@ -43,7 +44,7 @@ class PlainErrors(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with _compile_notice():
+            with notices("roframe.compile", _SayOnce()):
                 return super().invoke(ctx)
         except RoframeError as error:
             raise BadInput(str(error)) from error

@@ -38,12 +38,15 @@ _TOOLCHAIN = (
 
 
 @functools.cache
-def _as_callee(function: Jitted) -> Any:
+def _as_callee(function: Jitted, digest: str) -> Any:
+    """One for each state of the globals that it reads, since numba freezes them."""
     return numba.njit(**{**twins.CALLEE_OPTIONS, **function.targetoptions})(function.py_func)
 
 
 intrinsics.register()
-typeof_impl.register(Jitted)(lambda function, context: numba.types.Dispatcher(_as_callee(function)))
+typeof_impl.register(Jitted)(
+    lambda function, context: numba.types.Dispatcher(_as_callee(function, Fingerprint(function).digest))
+)
 
 
 def key_of(args: tuple[Any, ...]) -> bytes:
@@ -73,7 +76,7 @@ def specialize(function: Jitted, args: tuple[Any, ...]) -> Callable[..., Any]:
         signature = tuple(map(numba.typeof, args))
         fingerprint = Fingerprint(function, str(signature), _TOOLCHAIN)
         name = f"{function.py_func.__name__.strip('<>')}_{fingerprint.digest}"
-        if not fingerprint.complete or twins.UNCACHEABLE in str(signature):
+        if not fingerprint.cacheable or twins.UNCACHEABLE in str(signature):
             return _compile(function, name, signature, cache=False)
         if name not in _by_name:
             _by_name[name] = _load_or_compile(function, name, signature)
@@ -86,9 +89,10 @@ def _load_or_compile(function: Jitted, name: str, signature: tuple[Any, ...]) ->
     except (NumbaError, UnsupportedBytecodeError):
         raise
     except Exception:
-        # The cache is damaged or cannot be written. Empty it, so that the next process fills it anew.
+        # The cache is damaged or cannot be written. `recompile` empties it.
         with contextlib.suppress(OSError, RuntimeError):
             numba.njit(cache=True)(_renamed(function.py_func, name)).recompile()
+            return _compile(function, name, signature, cache=True)
         return _compile(function, name, signature, cache=False)
 
 

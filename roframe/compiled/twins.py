@@ -21,7 +21,7 @@ CALLEE_OPTIONS = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "error_m
 _METHOD_OPTIONS = {**CALLEE_OPTIONS, "forceinline": True}
 UNCACHEABLE = "_uncacheable_"
 
-_known_classes: set[type] = set()
+_digests: dict[type, str] = {}
 
 
 def _choosing(signature_of: Callable[..., Any], choose: Callable[[Any], Any]) -> Callable[..., Any]:
@@ -54,19 +54,21 @@ def _make_twin(cls: Any, name: str) -> None:
 
 def _register_class(cls: type) -> None:
     fingerprint = Fingerprint(cls)
-    suffix = f"_{fingerprint.digest}" if fingerprint.complete else UNCACHEABLE + uuid.uuid4().hex
+    if _digests.get(cls) == fingerprint.digest:
+        return
+    suffix = f"_{fingerprint.digest}" if fingerprint.cacheable else UNCACHEABLE + uuid.uuid4().hex
     name = cls.__qualname__.rpartition(".")[2] + suffix
     if name not in globals():
         _make_twin(cls, name)
     twin, numba_type = globals()[name], globals()[f"{name}_type"]
     typeof_impl.register(cls)(lambda part, context: numba_type([typeof(field) for field in part], twin))
-    _known_classes.add(cls)
+    _digests[cls] = fingerprint.digest
 
 
 def register_kernels(value: object) -> None:
-    """Teach numba the class of every kernel in a value."""
+    """Teach numba the class of every kernel in a value, anew if a global that it reads has changed."""
     if isinstance(value, tuple):
-        if marks.is_kernel(value) and type(value) not in _known_classes:
+        if marks.is_kernel(value):
             _register_class(type(value))
         for member in value:
             register_kernels(member)

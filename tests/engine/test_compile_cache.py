@@ -156,3 +156,20 @@ def test_what_numba_cannot_compile_gets_a_short_message():
 def test_a_compiled_index_out_of_range_raises():
     with pytest.raises(IndexError):
         ro.Problem(lambda x: x[len(x)], ro.Bits(5), compile=True).evaluate([0] * 5)
+
+
+def test_a_helper_is_compiled_anew_when_a_value_that_it_reads_has_changed():
+    scale = np.ones(1)
+
+    @ro.jit
+    def helper(x):
+        return scale[0] * x.sum()
+
+    for factor in (2, 3):
+        scale[0] = factor
+        assert ro.Problem(lambda x: helper(x), ro.Bits(2), compile=True).evaluate([1, 1]) == 2 * factor
+
+
+def test_a_large_global_array_compiles_without_a_warning():
+    table = np.arange(200_000.0)
+    assert ro.Problem(lambda x: table[-1 - x[0]], ro.Bits(1), compile=True).evaluate([1]) == 199_998

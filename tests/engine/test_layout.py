@@ -11,7 +11,13 @@ import roframe
 import roframe_plugins
 import roframe_problems
 
-FRONT_MODULES = {"roframe", "roframe.information", "roframe.distances"}
+FRONT_MODULES = {
+    "roframe",
+    "roframe.information",
+    "roframe.distances",
+    "roframe.plots.clusters",
+    "roframe.tables",
+}
 
 
 def imports_of(package):
@@ -43,3 +49,9 @@ def test_importing_and_listing_load_nothing_heavy():
     )
     output = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert output.splitlines()[-1] == "[]"
+
+
+def test_no_family_of_problems_hides_a_name_of_another():
+    for table in ("PROBLEMS", "NEIGHBORHOODS", "CROSSOVERS", "OPTIMIZERS"):
+        names = [name for family in roframe_problems._FAMILIES for name in getattr(family, table, {})]
+        assert len(names) == len(set(names)) > 0

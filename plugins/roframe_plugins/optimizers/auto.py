@@ -54,8 +54,12 @@ def _for_reals(run: ro.Run) -> str:
         return "sa"
     if evaluations < 100 * size:
         return "cma"
-    share = _shared(evaluations, 150 * size * size + 500, 0.75)
-    return f"chain(cma, sa, de, shares=[{2 * share}, {100 - share}, {100 - share}])"
+    if evaluations < 3000 * size:
+        return "chain(cma, sa, shares=[3, 1])"
+    share = _shared(evaluations, 150 * size * size + 500, 0.25)
+    if evaluations < 20_000 * size:
+        return f"chain(cma, de, shares=[{share}, {100 - share}])"
+    return f"chain(cma, de, sa, shares=[{2 * share}, {100 - share}, {100 - share}])"
 
 
 def _for_strings(run: ro.Run) -> str:

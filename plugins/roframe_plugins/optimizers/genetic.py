@@ -54,7 +54,8 @@ class Genetic:
     A population that has stopped improving is replaced by a new one while budget remains.
 
     Args:
-        population: Candidates in a generation. By default 200; 500 for short rows on a large budget, and fewer on a small one.
+        population: Candidates in a generation. By default 200; 500 for short rows on a large budget,
+            and fewer on a small one.
         selection: How parents are chosen.
         crossover: How two parents make a child.
         mutation: The neighborhood whose moves mutate a child.
