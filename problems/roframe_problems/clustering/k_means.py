@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 import roframe as ro
+from roframe.plots.clusters import draw_clusters
 from roframe_problems.clustering import means_loops as loops
-from roframe_problems.clustering.drawing import scatter
 from roframe_problems.clustering.means import Grouping, Means
+from roframe_problems.clustering.sources import data_from
 from roframe_problems.clustering.steps import (
     LLOYD,
     PATIENCE,
@@ -17,6 +18,7 @@ from roframe_problems.clustering.steps import (
     Relocating,
     has_own_budget,
 )
+from roframe_problems.formats.source import File
 from roframe_problems.sizes import Size
 
 _SWEEPS = 30  # in one move
@@ -93,15 +95,16 @@ def _search(run: ro.Run) -> str:
     return f"chain(rhc({patience}), {polish}, shares=[9, 1])"
 
 
-def k_means(data: Any, k: Size, weights: Any = None) -> ro.Problem:
+def k_means(k: Size, data: Any = None, file: File | None = None, weights: Any = None) -> ro.Problem:
     """Label points so that the sum of squared distances to their cluster's mean is least.
 
     Args:
-        data: The points, one to a row.
         k: The number of clusters.
+        data: The points, one to a row.
+        file: A table of numbers, in place of data.
         weights: A number above 0 for each point.
     """
-    means = Means(data, k, weights)
+    means = Means(data_from("k-means", data, file), k, weights)
     return ro.Problem(
         SquaredError(means),
         ro.Labels(means.count, k),
@@ -111,5 +114,5 @@ def k_means(data: Any, k: Size, weights: Any = None) -> ro.Problem:
         sample=lambda count, rng: np.array([means.seeded(rng) for _ in range(count)]),
         budget=100 + 3 * k,
         probes=0,
-        draw=lambda x, axes: scatter(axes, means.data, x),
+        draw=lambda x, axes: draw_clusters(means.data, x, axes),
     )

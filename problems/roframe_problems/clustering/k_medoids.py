@@ -8,7 +8,9 @@ import numpy as np
 
 import roframe as ro
 from roframe.distances import GIGABYTES, distance_matrix, require_distinct
+from roframe_problems.clustering.sources import data_from
 from roframe_problems.clustering.steps import has_own_budget
+from roframe_problems.formats.source import File
 from roframe_problems.sizes import Size
 
 U = np.uint32
@@ -171,17 +173,22 @@ def _search(run: ro.Run) -> str:
 
 
 def k_medoids(
-    data: Any, k: Size, metric: Any = "euclidean", gigabytes: ro.Positive = GIGABYTES
+    k: Size,
+    data: Any = None,
+    file: File | None = None,
+    metric: Any = "euclidean",
+    gigabytes: ro.Positive = GIGABYTES,
 ) -> ro.Problem:
     """Choose k of the points so that the sum of distances to the nearest chosen one is least.
 
     Args:
-        data: The points, one to a row, or a matrix of distances.
         k: The number of clusters.
+        data: The points, one to a row, or a matrix of distances.
+        file: A table of numbers, in place of data.
         metric: A name from SciPy's cdist, a function of two points, or precomputed.
         gigabytes: The most that the distances may take.
     """
-    distances = distance_matrix(data, metric, gigabytes)
+    distances = distance_matrix(data_from("k-medoids", data, file), metric, gigabytes)
     require_distinct(distances, k)
     return medoids_of(distances, k)
 

@@ -61,5 +61,5 @@ def merge_centers(problem: ro.Problem) -> ro.Crossover:
     elif isinstance(landscape, Likelihood):
         breed = functools.partial(_mixture_from, landscape)
     else:
-        raise ro.RoframeError(f"merge-centers does not fit {problem.name}: it works on k-means and mixtures.")
+        raise ro.RoframeError(f"merge-centers works on k-means and mixtures only, not on {problem.name}.")
     return lambda mothers, fathers, rng: np.array(list(map(breed, mothers, fathers)))

@@ -7,11 +7,13 @@ import numpy as np
 
 import roframe as ro
 from roframe.distances import GIGABYTES, as_points
-from roframe_problems.clustering.drawing import scatter
+from roframe.plots.clusters import draw_clusters
 from roframe_problems.clustering.gaussians import Covariance, Gaussians, Mixture
 from roframe_problems.clustering.k_means import k_means
 from roframe_problems.clustering.means import Means
+from roframe_problems.clustering.sources import data_from
 from roframe_problems.clustering.steps import EM, PATIENCE, RELOCATE, SETTLE, Relocating, has_own_budget
+from roframe_problems.formats.source import File
 from roframe_problems.sizes import MAX_SIZE, Size
 
 _STEPS = 20  # of EM in one move
@@ -164,8 +166,9 @@ def _search(run: ro.Run) -> str:
 
 
 def gaussian_mixture(
-    data: Any,
     k: Size,
+    data: Any = None,
+    file: File | None = None,
     covariance: Covariance = "full",
     variance: ro.Positive | None = None,
     floor: ro.Positive = 1e-6,
@@ -175,16 +178,17 @@ def gaussian_mixture(
     """Find the mixture of k Gaussians under which the points have the greatest mean log-likelihood.
 
     Args:
+        k: The number of clusters.
         data: The points, one to a row.
-        k: The number of components.
+        file: A table of numbers, in place of data.
         covariance: A matrix each (full), one for all (tied), a variance for each column (diag), or one each.
         variance: The textbook's form, in which all components have this known variance and equal weights.
         floor: The least variance, as a share of the column's own where that is below 1.
         tolerance: The gain of a step below which EM has settled.
         gigabytes: The most that the memberships may take.
     """
-    points = as_points(data)
-    hard, width = k_means(points, k), points.shape[1]
+    points = as_points(data_from("gaussian-mixture", data, file))
+    hard, width = k_means(k, points), points.shape[1]
     if (needed := 8e-9 * _TABLES * len(points) * k) > gigabytes:
         raise ro.RoframeError(
             f"{len(points):,} points in {k:,} components take {needed:,.3g} GB, and {gigabytes:g} GB is "
@@ -211,7 +215,7 @@ def gaussian_mixture(
         return np.array([likelihood.from_labels(each) for each in labels])
 
     def draw(x: ro.Array, axes: Any) -> None:
-        scatter(axes, points, family.log_joint(points.T, family.unpack(x, k)).argmax(axis=0))
+        draw_clusters(points, family.log_joint(points.T, family.unpack(x, k)).argmax(axis=0), axes)
 
     return ro.Problem(
         likelihood,

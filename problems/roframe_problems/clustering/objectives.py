@@ -57,11 +57,19 @@ class Spacing(Objective):
         run = slice(*ends[narrowest + side :][:2])
         freed, labels[run] = labels[run.start], labels[cuts[narrowest] + 1 - side]
         if freed not in labels:
-            # The freed label goes to one side of a wide gap: often the widest.
-            whole = np.flatnonzero(np.diff(labels) == 0)
-            gap = whole[np.argsort(-self.edges[whole])[min(int(rng.pareto(1.0)), len(whole) - 1)]]
-            others = np.flatnonzero(labels[gap:] != labels[gap])
-            labels[gap + 1 : gap + others[0] if len(others) else None] = freed
+            labels[self._piece(labels, rng)] = freed
         moved = np.empty_like(x)
         moved[self.order] = labels
         return moved
+
+    def _piece(self, labels: ro.Array, rng: ro.Rng) -> slice:
+        """A run to become a cluster: part of one that lies in pieces, or else one side of a wide gap."""
+        starts = np.flatnonzero(np.diff(labels, prepend=-1))
+        scattered = starts[np.bincount(labels[starts])[labels[starts]] > 1]
+        if len(scattered):
+            first = scattered[rng.below(len(scattered))]
+        else:
+            whole = np.flatnonzero(np.diff(labels) == 0)
+            rank = min(int(rng.pareto(1.0)), len(whole) - 1)  # the widest, half of the time
+            first = 1 + whole[np.argpartition(-self.edges[whole], rank)[rank]]
+        return slice(first, starts[starts > first].min(initial=len(labels)))

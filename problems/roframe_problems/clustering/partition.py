@@ -7,12 +7,15 @@ import numpy as np
 
 import roframe as ro
 from roframe.distances import GIGABYTES, Ruler, as_input, distance_matrix, require_distinct
-from roframe_problems.clustering.drawing import scatter
+from roframe.plots.clusters import draw_clusters
 from roframe_problems.clustering.k_medoids import medoids_of, spread_out
 from roframe_problems.clustering.objectives import Custom, Objective, Spacing
 from roframe_problems.clustering.rules import Rules
 from roframe_problems.clustering.silhouette import Silhouette
+from roframe_problems.clustering.sources import data_from
 from roframe_problems.clustering.steps import has_own_budget
+from roframe_problems.formats.source import File
+from roframe_problems.given import landscape_of
 from roframe_problems.sizes import Size
 
 
@@ -41,6 +44,7 @@ def _sampler(rules: Rules, given: ro.Array | None, metric: Any, *, refined: bool
 def partition(
     k: Size,
     data: Any = None,
+    file: File | None = None,
     objective: Literal["silhouette", "spacing"] | Callable[[ro.Array], float] = "silhouette",
     n: Size | None = None,
     maximize: bool = True,
@@ -56,6 +60,7 @@ def partition(
     Args:
         k: The number of clusters.
         data: The points, one to a row, or a matrix of distances.
+        file: A table of numbers, in place of data.
         objective: silhouette, spacing, or a function of the labels.
         n: The number of items, for a function that needs no data.
         maximize: Whether greater values of the objective are better.
@@ -67,8 +72,8 @@ def partition(
         gigabytes: The most that the distances of a silhouette may take.
     """
     if not callable(objective):
-        objective = _built_in(objective, k)
-    given = None if data is None else as_input(data, metric)
+        objective = _built_in(objective)
+    given = None if data is None and file is None else as_input(data_from("partition", data, file), metric)
     if given is None and (n is None or not callable(objective)):
         raise ro.RoframeError("partition needs data, or else n and an objective that is a function.")
     if given is not None and n not in (None, len(given)):
@@ -109,34 +114,26 @@ def partition(
         sample=sample,
         budget=min(5000 + 50 * size, 200_000),
         probes=0,
-        draw=(lambda x, axes: scatter(axes, given, x)) if drawable else None,  # type: ignore[arg-type]
+        draw=(lambda x, axes: draw_clusters(given, x, axes)) if drawable else None,  # type: ignore[arg-type]
     )
 
 
-def _built_in(objective: Any, k: int) -> Any:
+def _built_in(objective: Any) -> Any:
     if (name := str(objective).lower()) not in ("silhouette", "spacing"):
         raise ro.RoframeError(
             f"objective must be 'silhouette', 'spacing' or a function of the labels, got {objective!r:.80}."
         )
-    if k < 2:
-        raise ro.RoframeError(f"The {name} compares clusters, so it needs at least 2, got {k}.")
     return name
-
-
-def _objective_of(problem: ro.Problem, part: str) -> Objective:
-    if not isinstance(problem.landscape, Objective):
-        raise ro.RoframeError(f"{part} does not fit {problem.name}: it works on partition.")
-    return problem.landscape
 
 
 def reassign(problem: ro.Problem) -> Callable[[ro.Array, ro.Rng], ro.Array]:
     """For partition: move a point with those linked to it, or exchange two where the sizes are tight."""
-    return _objective_of(problem, "reassign").neighbor
+    return landscape_of(problem, "reassign", "partition", Objective).neighbor
 
 
 def match_labels(problem: ro.Problem) -> ro.Crossover:
     """For partition: rename the father's clusters after the mother's, then take each group from either."""
-    rules = _objective_of(problem, "match-labels").rules
+    rules = landscape_of(problem, "match-labels", "partition", Objective).rules
     with ro.untimed():
         from scipy.optimize import linear_sum_assignment
 

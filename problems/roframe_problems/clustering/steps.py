@@ -35,7 +35,7 @@ class Steps(NamedTuple):
 
 def _steps(problem: ro.Problem, kind: int, name: str, fits: str) -> Steps:
     if not (isinstance(problem.landscape, Relocating) and kind in problem.landscape.moves()):
-        raise ro.RoframeError(f"{name} does not fit {problem.name}: it works on {fits}.")
+        raise ro.RoframeError(f"{name} works on {fits} only, not on {problem.name}.")
     return Steps(kind)
 
 

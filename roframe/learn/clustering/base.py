@@ -19,9 +19,11 @@ _MOST_DENSE = 2**29
 
 
 class Clusterer(BaseEstimator):
+    _sparse: str | bool = "csr"
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
+        tags.input_tags.sparse = bool(self._sparse)
         precomputed = getattr(self, "metric", None) == "precomputed"
         tags.input_tags.pairwise = tags.input_tags.positive_only = precomputed
         return tags
@@ -36,7 +38,7 @@ class Clusterer(BaseEstimator):
                 X,
                 reset=fitting,
                 dtype=[np.float64, np.float32],
-                accept_sparse="csr",
+                accept_sparse=self._sparse,
                 ensure_all_finite=False,
             )
         except ValueError as error:

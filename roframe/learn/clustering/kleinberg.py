@@ -14,7 +14,7 @@ from roframe.learn.clustering.base import in_order_of_appearance
 from roframe.options import checked, whole
 from roframe.rng import Rng
 
-_MAX_POINTS = 1000
+_MAX_POINTS = 200
 _MAX_RICH_POINTS = 7  # 877 partitions
 
 
@@ -58,6 +58,23 @@ class Findings(NamedTuple):
 def _partitions(n: int) -> Iterator[tuple[int, ...]]:
     for earlier in _partitions(n - 1) if n > 1 else [()]:
         yield from ((*earlier, label) for label in range(max(earlier, default=-1) + 2))
+
+
+def _sharpens(points: Array, before: Array, together: Array) -> bool:
+    growth = cdist(points, points) - before
+    return bool((np.where(together, growth, -growth) <= 0).all())
+
+
+def _clumping(distances: Array, together: Array, clumps: Array) -> Array:
+    """Factors that draw each clump nearly to a point, and move the clumps no more than that needs."""
+    pair, apart = clumps[:, None] * (clumps.max() + 1) + clumps, distances > 0
+    least, most = np.full(pair.max() + 1, np.inf), np.zeros(pair.max() + 1)
+    np.minimum.at(least, pair[apart], distances[apart])
+    np.maximum.at(most, pair, distances)
+    wanted = np.where(
+        together, least[pair] * np.where(clumps[:, None] == clumps, 0.01, 0.999), most[pair] * 1.001
+    )
+    return np.asarray(np.divide(wanted, distances, out=np.ones_like(distances), where=apart))
 
 
 class _Trials:
@@ -104,22 +121,40 @@ class _Trials:
     def scaled(self, given: Array, labels: Array) -> Array:
         return given * 2.0 ** int(self.rng.choice([-1, 1]) * self.rng.integers(1, 20))  # exact in floats
 
+    def drawn(self, n: int) -> Array:
+        """Half of the inputs have faint clusters or none, where a method is the most easily swayed."""
+        rng = self.rng
+        labels = np.minimum(rng.integers(1 + rng.below(n), size=n), rng.geometric(rng.uniform(0.5, 1), n) - 1)
+        if rng.below(2):
+            return self.around(labels)
+        points = np.eye(n) + rng.normal(size=(n, n)) * 10 ** rng.uniform(-2, 0.5) / n
+        points = (points + rng.normal(size=(n, n))[labels] * rng.random() / n**0.5) * 10 ** rng.uniform(-4, 4)
+        return points if self.on_points else np.asarray(cdist(points, points))
+
     def sharpened(self, given: Array, labels: Array) -> Array:
         """No distance within a cluster grows, and none between clusters shrinks."""
-        n, together = len(labels), labels[:, None] == labels
+        n, (inward, outward) = len(labels), 10 ** self.rng.uniform(-2, 0.5, 2)
+        together = labels[:, None] == labels
+        factors = np.where(together, self._factors(-inward, 0, n), self._factors(0, outward, n))
+        before = cdist(given, given) if self.on_points else given
+        if self.rng.below(2):
+            factors = _clumping(before, together, 2 * labels + self.rng.integers(2, size=n))
         if not self.on_points:
-            return given * np.where(
-                together, self._factors(-self.rng.uniform(0, 3), 0, n), self._factors(0, 3, n)
-            )
+            return np.asarray(given * factors)
+        # Classical scaling finds points with the new distances, for as much of the change as it can.
+        centering = np.eye(n) - 1 / n
+        for power in 0.7 ** np.arange(12):
+            values, vectors = np.linalg.eigh(centering @ (before * factors**power) ** 2 @ centering / -2)
+            changed = vectors * np.sqrt(np.maximum(values, 0))
+            if _sharpens(changed, before, together):
+                return np.asarray(changed)
         centers = together @ given / together.sum(axis=1, keepdims=True)
-        shrink = 10 ** self.rng.uniform(-2, 0, (n, 2)) ** self.rng.choice([1, 3])
-        changed = centers * 10 ** self.rng.uniform(0, 2) + (given - centers) * shrink[labels]
-        growth = cdist(changed, changed) - cdist(given, given)
-        return changed if (np.where(together, growth, -growth) <= 0).all() else given
+        changed = centers * 10**outward + (given - centers) * 10**-inward
+        return np.asarray(changed if _sharpens(changed, before, together) else given)
 
     def invariance(self, name: str, change: Callable[[Array, Array], Array], n: int, trials: int) -> Finding:
         for trial in range(1, trials + 1):
-            given = self.around(self.rng.integers(1 + self.rng.below(n), size=n))
+            given = self.drawn(n)
             labels = self.labels(given)
             changed = change(given, labels)
             if (labels != (changed_labels := self.labels(changed))).any():
@@ -155,7 +190,7 @@ def check_kleinberg(
     Args:
         method: A function that returns a label for each row of its input, or an estimator.
         takes: What that input is. By default a matrix of distances for a function, and for an estimator
-            whose metric is precomputed; points in the plane for other estimators.
+            whose metric is precomputed; points for other estimators.
         points: The rows of an input.
         rich_points: The rows for richness, which tries to bring about every partition of them.
         trials: Inputs to try for each property, or for each partition.

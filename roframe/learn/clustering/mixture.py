@@ -32,6 +32,8 @@ class GaussianMixture(DensityMixin, Searcher):
         lower_bound_: The mean log-likelihood of the rows.
     """
 
+    _sparse = False
+
     def __init__(
         self,
         n_components: int = 1,

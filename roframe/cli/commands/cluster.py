@@ -1,0 +1,142 @@
+"""`roframe cluster`"""
+
+import re
+from typing import Any
+
+import click
+
+from roframe.cli.common import json_option, output_to_stderr, plugin_option, print_json
+from roframe.cli.table_options import show_notes, table_options
+from roframe.errors import RoframeError
+from roframe.options import normal_name
+from roframe.solving import seed_or_draw
+from roframe.text import literal
+
+MAX_COUNTS = 1000
+_METHODS = (
+    "k-means",
+    "k-medoids",
+    "gaussian-mixture",
+    "single",
+    "complete",
+    "average",
+    "ward",
+    "silhouette",
+    "spacing",
+)
+_ALIASES = {
+    "gmm": "gaussian-mixture",
+    "em": "gaussian-mixture",
+    "pam": "k-medoids",
+    "agglomerative": "single",
+}
+_RUN = re.compile(r"(\d{1,9})(?:(?:\.\.|-|:)(\d{1,9}))?")
+
+
+def _method(given: str) -> str:
+    names = {normal_name(name): name for name in _METHODS} | _ALIASES
+    if (name := normal_name(given).removesuffix("linkage")) not in names:
+        raise RoframeError(f"--method cannot be {given!r}. Known: {', '.join(_METHODS)}.")
+    return names[name]
+
+
+def _counts(text: str | None) -> list[int]:
+    """`15`, `2..20`, `2-20` or `2,4,8..10` as numbers of clusters."""
+    counts: list[int] = []
+    for piece in [] if text is None else text.replace(" ", "").split(","):
+        run = _RUN.fullmatch(piece)
+        if not run or not 1 <= (first := int(run[1])) <= (last := int(run[2] or first)):
+            raise RoframeError(
+                f"-k must be a number from 1 up, or a rising range such as 2..20, got {text!r:.40}."
+            )
+        if len(counts) + last - first >= MAX_COUNTS:
+            raise RoframeError(f"-k may name {MAX_COUNTS:,} numbers, and {text!r:.40} names more.")
+        counts += range(first, last + 1)
+    return counts
+
+
+@click.command("cluster")
+@click.argument("file")
+@click.option("-k", "--clusters", metavar="K", help="A number, or a range to choose from. By default 2..10.")
+@click.option(
+    "--method", default="k-means", metavar="NAME", help=f"{', '.join(_METHODS)}. By default the first."
+)
+@click.option(
+    "--criterion",
+    type=click.Choice(["silhouette", "bic"], case_sensitive=False),
+    help="What chooses k. By default bic for a mixture, and else silhouette.",
+)
+@click.option(
+    "--scale",
+    type=click.Choice(["auto", "standard", "range", "none"], case_sensitive=False),
+    default="auto",
+    help="By default columns are standardized if their ranges are far apart.",
+)
+@click.option(
+    "--metric", metavar="NAME", help="Such as manhattan or cosine; precomputed for a table of distances."
+)
+@click.option(
+    "--covariance", "covariance_type", metavar="TYPE", help="Of a mixture: full, tied, diag or spherical."
+)
+@click.option("--variance", type=float, help="For a mixture of equal weights and this known variance.")
+@click.option("--distance", "distance_threshold", type=float, help="Stop a linkage at this distance.")
+@click.option(
+    "--share", "distance_share", type=float, help="Stop a linkage at this share of the largest distance."
+)
+@click.option("--min-size", type=int, help="The fewest rows in a cluster, for silhouette and spacing.")
+@click.option("--max-size", type=int, help="The most rows in a cluster, for silhouette and spacing.")
+@click.option(
+    "--gigabytes", type=float, help="The most that distances or memberships may take. By default 4."
+)
+@click.option("-o", "--optimizer", help="A name, or text: 'ga(population=10)'.")
+@click.option("--evaluations", type=literal, metavar="N", help="Candidates to price for each k.")
+@click.option("--seconds", type=float, help="Search time for each k.")
+@click.option("--seed", type=int, help="By default one is drawn and reported.")
+@click.option("--out", metavar="FILE", help="Write the table with its labels, and a mixture's memberships.")
+@click.option("--plot", metavar="FILE", help="Draw a scatter or a dendrogram: .png, .svg or .pdf.")
+@json_option
+@plugin_option
+@table_options
+def command(
+    file: str,
+    clusters: str | None,
+    method: str,
+    criterion: str | None,
+    scale: str,
+    seed: int | None,
+    out: str | None,
+    plot: str | None,
+    as_json: bool,
+    reading: dict[str, Any],
+    **options: Any,
+) -> None:
+    """Group the rows of a table.
+
+    \b
+    roframe cluster points.csv -k 15 --out labelled.csv
+    roframe cluster points.csv -k 2..20 --method gaussian-mixture --plot clusters.png
+    roframe cluster distances.csv --method average --metric precomputed --distance 3
+    """
+    ks, method, seed = _counts(clusters), _method(method), seed_or_draw(seed)
+
+    from roframe.learn.clustering.tables import cluster_table, estimator_for
+    from roframe.plots.results import picture_path, save_figure
+    from roframe.tables import check_output, read_table, write_table
+
+    estimator = estimator_for(method, seed, options)
+    if out is not None:
+        check_output(out, file)
+    picture = None if plot is None else picture_path(check_output(plot, file, out))
+    table = read_table(file, **reading)
+    data = table.dataset()
+    show_notes(data.notes)
+    with output_to_stderr():
+        found = cluster_table(data, method, estimator, ks, criterion, scale, seed)
+    if as_json:
+        print_json(found.facts())
+    else:
+        click.echo(found.text())
+    if out is not None:
+        write_table(found.beside(table.frame), out, source=file)
+    if picture is not None:
+        save_figure(found.figure(), picture)

@@ -1,0 +1,94 @@
+"""Chooses the number of clusters."""
+
+import copy
+import math
+from collections.abc import Iterable
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.metrics import silhouette_score
+
+from roframe.arrays import Array
+from roframe.distances import Metric, as_input, distance_matrix, require_distinct
+from roframe.errors import RoframeError
+from roframe.learn.clustering.agglomerative import Agglomerative, cut
+from roframe.options import checked, whole
+
+Criterion = Literal["silhouette", "bic"]
+
+SAMPLE = 3000  # rows that a silhouette is taken over
+
+
+class Choice(NamedTuple):
+    """The fitted estimator with the best k, and the criterion's value for each k."""
+
+    estimator: Any
+    k: int
+    criterion: Criterion
+    curve: dict[int, float]
+
+
+def _hard_bic(points: Array, labels: Array) -> float:
+    """As for round Gaussians of one variance, with each point wholly in its cluster."""
+    (n, width), labels = points.shape, np.unique(labels, return_inverse=True)[1]
+    sizes, centered = np.bincount(labels), points - points.mean(axis=0)
+    means = np.column_stack([np.bincount(labels, column) for column in centered.T]) / sizes[:, None]
+    variance = max(np.mean((centered - means[labels]) ** 2), 1e-24 * np.mean(centered**2), 1e-300)
+    likelihood = sizes @ np.log(sizes / n) - n * width / 2 * (math.log(2 * math.pi * variance) + 1)
+    return float(len(sizes) * (width + 1) * math.log(n) - 2 * likelihood)
+
+
+class _Silhouettes:
+    """Every k is judged on the same rows."""
+
+    def __init__(self, given: Array, metric: Metric) -> None:
+        self.rows = rows = np.random.default_rng(0).permutation(len(given))[:SAMPLE]
+        self.distances = (
+            given[np.ix_(rows, rows)] if metric == "precomputed" else distance_matrix(given[rows], metric)
+        )
+
+    def of(self, labels: Array) -> float:
+        labels = labels[self.rows]
+        defined = 1 < len(np.unique(labels)) < len(labels)
+        return float(silhouette_score(self.distances, labels, metric="precomputed")) if defined else 0.0
+
+
+def _fitted(estimator: Any, X: Any, k: int, earlier: Any) -> Any:
+    if isinstance(earlier, Agglomerative):  # one tree serves every k
+        model = copy.copy(earlier)
+        model.n_clusters = model.n_clusters_ = k
+        model.labels_ = cut(model.linkage_matrix_, k)
+        return model
+    name = "n_clusters" if "n_clusters" in estimator.get_params() else "n_components"
+    return clone(estimator).set_params(**{name: k}).fit(X)
+
+
+def choose_k(estimator: Any, X: Any, ks: Iterable[int], criterion: Criterion | None = None) -> Choice:
+    """Fit an estimator for each k, and keep the one with the greatest silhouette or the least BIC.
+
+    By default a mixture is judged by BIC, and others by silhouette. The smaller k wins a tie.
+    """
+    counts = sorted({whole("k", k, 1) for k in ks})
+    metric, mixture = getattr(estimator, "metric", "euclidean"), hasattr(estimator, "bic")
+    chosen: Criterion = checked("criterion", criterion or ("bic" if mixture else "silhouette"), Criterion)
+    if not counts:
+        raise RoframeError("There is no k to choose from: the range is empty.")
+    if chosen == "bic" and metric != "euclidean":
+        raise RoframeError(f"BIC needs points and the euclidean metric, got {metric!r}. Use the silhouette.")
+    given = as_input(X, metric)
+    require_distinct(given, counts[-1])
+    silhouettes = _Silhouettes(given, metric) if chosen == "silhouette" else None
+    curve, best, model, least = {}, None, None, math.inf
+    for k in counts:
+        model = _fitted(estimator, X, k, model)
+        labels = model.labels_ if hasattr(model, "labels_") else model.predict(X)
+        if silhouettes is None:
+            cost = curve[k] = model.bic(X) if mixture else _hard_bic(given, labels)
+        else:
+            curve[k] = silhouettes.of(labels)
+            cost = -curve[k]
+        if best is None or cost < least:
+            best, least = Choice(model, k, chosen, curve), cost
+    assert best is not None
+    return best

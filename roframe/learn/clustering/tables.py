@@ -1,0 +1,178 @@
+"""Clusters the rows of a table by a named method: what `roframe cluster` does and reports."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from roframe.arrays import Array
+from roframe.clock import now
+from roframe.distances import as_points
+from roframe.errors import RoframeError
+from roframe.learn.clustering.agglomerative import Agglomerative
+from roframe.learn.clustering.choosing import Choice, choose_k
+from roframe.learn.clustering.k_means import KMeans
+from roframe.learn.clustering.k_medoids import KMedoids
+from roframe.learn.clustering.mixture import GaussianMixture
+from roframe.learn.clustering.scaling import Scaled, scaled
+from roframe.learn.clustering.search import SearchClustering
+from roframe.plots.clusters import draw_choice, draw_clusters, draw_dendrogram
+from roframe.tables import Dataset, Encoding
+from roframe.tables.names import unique_names
+
+_MOST_BY_DEFAULT = 10
+_MOST_LISTED = 30
+_BAR = 40
+_FLAGS = {"covariance_type": "covariance", "distance_threshold": "distance", "distance_share": "share"}
+_VALUES = {
+    "k-means": "sum of squared distances",
+    "k-medoids": "sum of distances",
+    "gaussian-mixture": "mean log-likelihood",
+    "silhouette": "mean silhouette",
+    "spacing": "least distance between clusters",
+}
+
+
+def estimator_for(method: str, seed: int, options: dict[str, Any]) -> Any:
+    """The estimator of a method, with those options that are not None. One that it lacks is an error."""
+    by_name = {"k-means": KMeans, "k-medoids": KMedoids, "gaussian-mixture": GaussianMixture}
+    estimator: Any
+    if method in _VALUES:
+        estimator = by_name[method]() if method in by_name else SearchClustering(objective=method)
+        estimator.set_params(random_state=seed)
+    else:
+        estimator = Agglomerative().set_params(linkage=method)
+    given = {name: value for name, value in options.items() if value is not None}
+    if given.get("metric") == "euclidean":
+        del given["metric"]
+    for name in given.keys() - estimator.get_params():
+        flag = _FLAGS.get(name, name).replace("_", "-")
+        raise RoframeError(f"--{flag} does not apply to {method}. Leave it out, or choose another --method.")
+    return estimator.set_params(**given)
+
+
+@dataclass(frozen=True, eq=False)
+class Clustered:
+    method: str
+    model: Any
+    choice: Choice | None
+    columns: list[str]
+    scaling: Scaled
+    seconds: float
+    seed: int
+
+    @property
+    def labels(self) -> Array:
+        return np.asarray(self.model.labels_)
+
+    @property
+    def k(self) -> int:
+        return int(getattr(self.model, "n_components", self.labels.max() + 1))
+
+    def _search_facts(self) -> dict[str, Any]:
+        if hasattr(self.model, "result_"):
+            facts: dict[str, Any] = self.model.result_.to_dict()
+            if self.method not in ("k-medoids", "gaussian-mixture"):
+                facts["x"] = self.labels  # the same partition, under the numbers that are reported
+            return facts | {"value": getattr(self.model, "inertia_", facts["value"])}
+        merges = len(self.labels) - self.k
+        return {
+            "x": self.labels,
+            "value": self.model.linkage_matrix_[merges - 1, 2] if merges else 0.0,
+            "feasible": True,
+            "violation": 0.0,
+            "evaluations": 0,
+            "iterations": merges,
+            "seconds": self.seconds,
+            "seed": self.seed,
+            "stop_reason": "converged",
+            "problem": f"{self.method} linkage",
+            "optimizer": None,
+        }
+
+    def facts(self) -> dict[str, Any]:
+        facts = self._search_facts() | {"labels": self.labels, "k": self.k, "method": self.method}
+        facts |= {"sizes": np.bincount(self.labels, minlength=self.k), "columns": self.columns}
+        facts |= {"scaling": self.scaling.how}
+        if self.choice:
+            facts |= {"criterion": self.choice.criterion, "curve": self.choice.curve}
+        return facts
+
+    def text(self) -> str:
+        facts = self.facts()
+        sizes = " ".join(map(str, facts["sizes"][:_MOST_LISTED])) + " ..." * (self.k > _MOST_LISTED)
+        lines = {
+            "method": self.method if self.method in _VALUES else f"{self.method} linkage",
+            "table": f"{len(self.labels):,} rows, {len(self.columns):,} columns",
+            "scaling": self.scaling.account,
+            "clusters": f"{self.k:,}" + (f", chosen by {self.choice.criterion}" if self.choice else ""),
+            "sizes": sizes,
+            "value": f"{facts['value']:.12g} ({_VALUES.get(self.method, 'distance of the last merge')})",
+        }
+        if self.method in _VALUES:
+            lines["evaluations"] = f"{facts['evaluations']:,} in {facts['seconds']:.3g} s"
+            lines["seed"] = str(self.seed)
+        text = "\n".join(f"{name:<13}{line}" for name, line in lines.items())
+        return f"{text}\n\n{_curve_text(self.choice)}" if self.choice else text
+
+    def beside(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """The table with each row's cluster and, for a mixture, its memberships."""
+        added = {"cluster": self.labels}
+        if hasattr(self.model, "predict_proba"):
+            shares = self.model.predict_proba(self.scaling.points)
+            added |= {f"membership_{c}": column for c, column in enumerate(shares.T)}
+        names = unique_names([*frame, *added])[frame.shape[1] :]
+        return frame.join(pd.DataFrame(dict(zip(names, added.values(), strict=True)), frame.index))
+
+    def figure(self) -> Any:
+        from matplotlib.figure import Figure
+
+        figure = Figure(figsize=(12 if self.choice else 7, 5), layout="constrained")
+        axes = figure.subplots(1, 2 if self.choice else 1, squeeze=False)[0]
+        if isinstance(self.model, Agglomerative):
+            draw_dendrogram(self.model.linkage_matrix_, self.k, axes[0])
+        else:
+            unit = "" if self.scaling.how == "none" else " (scaled)"
+            draw_clusters(self.scaling.points, self.labels, axes[0], [name + unit for name in self.columns])
+        if self.choice:
+            draw_choice(self.choice.curve, self.choice.criterion, self.k, axes[1])
+        return figure
+
+
+def _curve_text(choice: Choice) -> str:
+    merits = np.array(list(choice.curve.values())) * (-1 if choice.criterion == "bic" else 1)
+    bars = 1 + (merits - merits.min()) / (np.ptp(merits) or 1) * (_BAR - 1)
+    lines = [f"{'k':>5}  {choice.criterion:>12}  (longer is better)"]
+    for (k, value), bar in zip(choice.curve.items(), bars, strict=True):
+        lines.append(f"{k:>5}  {value:>12.6g}  {'#' * round(bar)}{' <' * (k == choice.k)}")
+    return "\n".join(lines)
+
+
+def cluster_table(
+    data: Dataset, method: str, estimator: Any, ks: list[int], criterion: Any, scale: str, seed: int
+) -> Clustered:
+    """With no k and no distance to stop at, k is chosen from 2 to 10."""
+    encoding, began = Encoding(data.features), now()
+    points = as_points(encoding.apply(data.features))
+    if getattr(estimator, "metric", None) != "precomputed":
+        scaling = scaled(points, encoding.numeric, scale)
+    elif scale in ("auto", "none") and encoding.numeric.all() and data.features.notna().all(axis=None):
+        scaling = Scaled(points, "none", "none, as the table holds distances")
+    else:
+        raise RoframeError("A table of distances needs a number in every cell, and cannot be scaled.")
+    by_distance = any(
+        getattr(estimator, name, None) is not None for name in ("distance_threshold", "distance_share")
+    )
+    if by_distance and (ks or criterion):
+        raise RoframeError("Give one rule to stop by: -k, --distance or --share.")
+    if not (ks or by_distance):
+        distinct = len(np.unique(points, axis=0))
+        ks = list(range(2, min(_MOST_BY_DEFAULT, distinct, len(points) // 2) + 1)) or [min(distinct, 2)]
+    choice = None
+    if len(ks) > 1 or criterion:
+        choice = choose_k(estimator, scaling.points, ks, criterion)
+    elif ks:
+        estimator.set_params(**{"n_components" if method == "gaussian-mixture" else "n_clusters": ks[0]})
+    model = choice.estimator if choice else estimator.fit(scaling.points)
+    return Clustered(method, model, choice, encoding.names, scaling, now() - began, seed)

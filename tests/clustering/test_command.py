@@ -1,0 +1,104 @@
+import json
+
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from scipy.spatial.distance import cdist
+from sklearn.metrics import adjusted_rand_score
+
+from roframe.cli import main
+
+FIELDS = {"x", "value", "feasible", "evaluations", "iterations", "seconds", "seed", "stop_reason", "labels"}
+
+
+@pytest.fixture
+def table(blobs, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    points, truth = blobs(3, size=12)
+    frame = pd.DataFrame(points, columns=["x", "$y^"]).assign(name=[f"=row{i}" for i in range(36)])
+    frame.to_csv("points.csv", index=False)
+    return frame, truth
+
+
+def run(words, code=0):
+    outcome = CliRunner().invoke(main, words.split(), catch_exceptions=False)
+    assert outcome.exit_code == code, outcome.output
+    return outcome
+
+
+@pytest.mark.parametrize(
+    "method",
+    ["k-means", "KMedoids", "gaussian-mixture", "single", "complete", "average", "silhouette", "spacing"],
+)
+def test_each_method_finds_the_clusters(table, method):
+    facts = json.loads(run(f"cluster points.csv -k 3 --method {method} --seed 0 --json").stdout)
+    assert facts.keys() >= FIELDS
+    assert adjusted_rand_score(facts["labels"], table[1]) == 1
+
+
+def test_a_range_shows_its_curve(table, tmp_path):
+    text = run("cluster points.csv -k 2..5 --seed 0 --plot plot.png").stdout
+    assert "3, chosen by silhouette" in text
+    assert [line.split()[0] for line in text.splitlines() if "#" in line] == ["2", "3", "4", "5"]
+    assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
+    facts = json.loads(run("cluster points.csv -k 1-4 --method gmm --seed 0 --json").stdout)
+    assert (facts["k"], facts["criterion"], min(facts["curve"], key=facts["curve"].get)) == (3, "bic", "3")
+
+
+def test_the_table_comes_back_with_labels_and_memberships(table):
+    table[0].rename(columns={"x": "cluster"}).to_csv("points.csv", index=False)
+    run("cluster points.csv -k 3 --method gaussian-mixture --seed 0 --out labelled.csv")
+    written = pd.read_csv("labelled.csv")
+    assert written["cluster"].tolist() == pytest.approx(table[0]["x"].tolist())
+    assert written["name"][0] == "'=row0"
+    assert (
+        written["cluster.4"].tolist() == written.filter(like="membership").to_numpy().argmax(axis=1).tolist()
+    )
+
+
+def test_it_says_how_it_scaled(table):
+    assert "left as they are" in run("cluster points.csv -k 3").stdout
+    table[0].assign(x=table[0]["x"] * 1e4).to_csv("points.csv", index=False)
+    assert (
+        "scaled to a mean of 0 and a variance of 1, as the ranges differ"
+        in run("cluster points.csv -k 3").stdout
+    )
+    assert json.loads(run("cluster points.csv -k 1 --json").stdout)["value"] == pytest.approx(2 * 36)
+    assert "from 0 to 1" in run("cluster points.csv -k 3 --scale range").stdout
+
+
+def test_a_table_of_distances_gives_a_dendrogram(table, tmp_path):
+    points = table[0].iloc[:, :2]
+    pd.DataFrame(cdist(points, points), table[0]["name"], table[0]["name"]).to_csv("distances.csv")
+    words = "cluster distances.csv --method average --metric precomputed --distance 6 --plot tree.svg --json"
+    assert adjusted_rand_score(json.loads(run(words).stdout)["labels"], table[1]) == 1
+    assert "<svg" in (tmp_path / "tree.svg").read_text()
+
+
+def test_solve_takes_a_file_of_numbers(table):
+    assert "'name' holds text" in run("solve k-means file=points.csv k=3", 2).stderr
+    table[0].iloc[:, :2].to_csv("points.csv", index=False)
+    assert (
+        adjusted_rand_score(json.loads(run("solve k-means file=points.csv k=3 --json").stdout)["x"], table[1])
+        == 1
+    )
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("-k 0", "from 1 up"),
+        ("-k 9..2", "rising range"),
+        ("-k 2..99999", "may name 1,000"),
+        ("-k 2..40", "40 clusters need as many distinct points"),
+        ("--method dbscan", "Known: k-means"),
+        ("--metric cosine", "--metric does not apply to k-means"),
+        ("--method single --seconds 1", "--seconds does not apply"),
+        ("--method single -k 2 --share 0.5", "one rule"),
+        ("--method k-medoids --metric precomputed", "must be square"),
+        ("--out points.csv", "would overwrite"),
+        ("--plot picture.doc", ".png"),
+    ],
+)
+def test_bad_input_exits_with_its_cause(table, words, cause):
+    assert cause in run(f"cluster points.csv {words}", 2).stderr

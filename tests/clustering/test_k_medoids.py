@@ -1,0 +1,66 @@
+import itertools
+
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+
+import roframe as ro
+from roframe.distances import distance_matrix
+from roframe.learn import KMedoids
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cityblock", "cosine", lambda a, b: np.abs(a - b).max()])
+@pytest.mark.parametrize("k", [1, 3, 10])
+def test_the_optimum_is_that_of_brute_force(metric, k):
+    points = np.random.default_rng(k).normal(size=(10, 3))
+    distances = cdist(points, points, metric)
+    least = min(distances[list(chosen)].min(axis=0).sum() for chosen in itertools.combinations(range(10), k))
+    for given, how in (points, metric), (distances, "precomputed"):
+        model = KMedoids(k, how, random_state=0).fit(given)
+        assert model.inertia_ == pytest.approx(least, abs=1e-12)
+        assert model.labels_.tolist() == model.predict(given).tolist()
+        assert model.score(given) == pytest.approx(-least, abs=1e-12)
+
+
+def test_the_delta_of_any_swap_is_exact():
+    rng = np.random.default_rng(0)
+    posed = ro.problem("k-medoids", data=rng.integers(4, size=(30, 2)), k=5, metric="manhattan")
+    landscape, x = ro.fresh(posed.landscape), posed.space.sample(1, rng)[0]
+    value = landscape.reset(x)
+    for _ in range(200):
+        move = ro.Move(ro.SWAP, *rng.choice(30, 2, replace=False).tolist())
+        value += landscape.delta(x, move)
+        landscape.apply(x, move)
+        assert value == posed.landscape.distances[x == 1].min(axis=0).sum()
+
+
+def test_duplicates_far_from_the_origin_are_at_no_distance():
+    points = np.random.default_rng(0).normal(size=(20, 32)).repeat(2, axis=0)
+    points[:10] += 1e9
+    assert distance_matrix(points) == pytest.approx(cdist(points, points), rel=1e-11, abs=0)
+    model = KMedoids(20, random_state=0).fit(points)
+    assert (model.inertia_, np.bincount(model.labels_).tolist()) == (0, [2] * 20)
+
+
+def test_new_rows_are_measured_by_the_scales_of_the_fit():
+    points = np.random.default_rng(0).normal(size=(30, 2)) * [1, 100]
+    model = KMedoids(3, "seuclidean", random_state=0).fit(points)
+    assert model.transform(points[:2]) == pytest.approx(model.transform(points)[:2])
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "cause"),
+    [
+        (np.ones((2, 3)), {"metric": "precomputed"}, "must be square"),
+        ([[0, 1], [2, 0]], {"metric": "precomputed"}, r"symmetric, but \[0, 1\] is 1.0 and \[1, 0\] is 2.0"),
+        ([[0, -1], [-1, 0]], {"metric": "precomputed"}, "Negative"),
+        ([[1, 0.5], [0.5, 1]], {"metric": "precomputed"}, "similarities"),
+        (np.zeros((3, 3)), {"metric": "precomputed"}, "distinct points"),
+        ([[0, 0], [1, 1]], {"metric": "cosine"}, "all zeros"),
+        ([[0], [1]], {"metric": "crow"}, "Cannot measure by 'crow'"),
+        (np.arange(100_000), {}, "take 80 GB, and 4 GB is allowed"),
+    ],
+)
+def test_bad_input_is_named(data, options, cause):
+    with pytest.raises(ro.RoframeError, match=cause):
+        ro.problem("k-medoids", data=data, k=2, **options)

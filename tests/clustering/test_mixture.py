@@ -1,0 +1,105 @@
+import numpy as np
+import pytest
+from scipy.stats import multivariate_normal, norm
+from sklearn import mixture
+from sklearn.metrics import adjusted_rand_score
+
+import roframe as ro
+from roframe.learn import GaussianMixture
+from roframe_problems.clustering.steps import EM
+
+TYPES = ["full", "tied", "diag", "spherical"]
+
+
+@pytest.mark.parametrize("options", [*({"covariance": kind} for kind in TYPES), {"variance": 0.5}], ids=str)
+@pytest.mark.parametrize("flat", [False, True])
+def test_no_step_of_em_lowers_the_likelihood(options, flat):
+    points = np.random.default_rng(0).normal(size=(60, 3)).round(1)
+    points[:30, 2] *= not flat  # a component there meets the floor
+    posed = ro.problem("gaussian-mixture", data=points, k=5, **options)
+    x = posed.sample(2, ro.Rng(0))[0]
+    values = [posed.landscape.reset(x)]
+    for _ in range(40):
+        change = posed.landscape.delta(x, ro.Move(EM))
+        posed.landscape.apply(x, ro.Move(EM))
+        values.append(posed.evaluate(x))
+        assert change >= 0
+        assert values[-1] == pytest.approx(values[-2] + change)
+    assert values[-1] > values[0]
+
+
+@pytest.mark.parametrize("kind", TYPES)
+def test_it_agrees_with_scikit_learn_where_that_finds_the_optimum(blobs, kind):
+    points = blobs(3, width=3)[0] @ [[1, 0.2, 0], [0, 1, 0.3], [0, 0, 1]]
+    ours = GaussianMixture(3, covariance_type=kind, random_state=0).fit(points)
+    theirs = mixture.GaussianMixture(
+        3, covariance_type=kind, means_init=ours.means_, tol=1e-9, random_state=0
+    )
+    theirs.fit(points)
+    assert ours.covariances_ == pytest.approx(theirs.covariances_, abs=1e-4)
+    assert ours.predict_proba(points) == pytest.approx(theirs.predict_proba(points), abs=1e-6)
+    assert (ours.bic(points), ours.aic(points)) == pytest.approx((theirs.bic(points), theirs.aic(points)))
+    assert ours.lower_bound_ == pytest.approx(theirs.score(points))
+    drawn, _ = ours.sample(20_000)
+    assert ours.score(drawn) == pytest.approx(ours.lower_bound_, abs=0.05)
+
+
+def test_the_optimum_is_that_of_a_fine_grid():
+    points = np.array([-3.0, -2.2, -0.4, 0.3, 1.9, 2.4, 6.0])
+    densities = norm.pdf(points, np.linspace(-3, 6, 451)[:, None])
+    best = np.log((densities[:, None] + densities) / 2).mean(axis=2).max()
+    found = ro.solve(ro.problem("gaussian-mixture", data=points, k=2, variance=1), seed=0)
+    assert found.value == pytest.approx(best, abs=1e-4)
+
+
+def test_the_textbook_case():
+    points = np.array([[-6.0], [-4], [4], [6]])
+    model = GaussianMixture(2, variance=1, random_state=0).fit(points)
+    assert np.sort(model.means_.ravel()) == pytest.approx([-5, 5])
+    assert model.predict_proba([[0]])[0] == pytest.approx([0.5, 0.5])
+    assert GaussianMixture(1, variance=1).fit(points + 3).means_[0] == pytest.approx([3])
+
+
+def test_one_component_is_the_sample_mean_and_covariance(blobs):
+    points = blobs(7)[0] + 1e9
+    expected = multivariate_normal(points.mean(axis=0), np.cov(points.T, bias=True)).logpdf(points).mean()
+    assert GaussianMixture().fit(points).score(points) == pytest.approx(expected)
+
+
+def test_relocation_frees_components_that_em_leaves_stuck(blobs):
+    points, truth = blobs(10)
+    posed = ro.problem("gaussian-mixture", data=points, k=10)
+    start = posed.landscape.from_labels(np.minimum(np.arange(300) // 6, 9))
+    stuck = ro.solve(posed, "rhc(neighborhood=em, restarts=0)", start=start)
+    right = posed.evaluate(posed.landscape.from_labels(truth))
+    assert stuck.value < right - 0.3
+    assert ro.solve(posed, start=start, seed=0).value == pytest.approx(right)
+    assert ro.solve(
+        posed, "ga(population=6, mutation_rate=0)", evaluations=30, seed=0
+    ).value == pytest.approx(right)
+
+
+@pytest.mark.parametrize("kind", ["full", "diag", "spherical"])
+@pytest.mark.parametrize("copies", [1, 10])
+def test_no_component_collapses_onto_one_point(blobs, kind, copies):
+    points = np.r_[blobs(2)[0], [[40.0, 40]] * copies]
+    model = GaussianMixture(3, covariance_type=kind, random_state=0).fit(points)
+    spreads = np.linalg.eigvalsh(model.covariances_) if kind == "full" else model.covariances_
+    assert spreads.min() > 0.01
+
+
+@pytest.mark.parametrize("units", [(1e-9, 1e-9), (1e9, 1e9), (1e9, 1e8)])
+def test_units_make_no_difference(blobs, units):
+    points, truth = blobs(4)
+    plain, scaled = (GaussianMixture(4, random_state=0).fit(points * each) for each in (1, units))
+    assert adjusted_rand_score(truth, scaled.labels_) == 1
+    assert scaled.lower_bound_ + np.log(units).sum() == pytest.approx(plain.lower_bound_)
+
+
+@pytest.mark.parametrize("kind", TYPES)
+@pytest.mark.parametrize("points", [[[1, 2]], [[1, 2], [1, 2], [3, 2]], [[0, 0], [1, 5], [2, 1], [9, 9]]])
+def test_a_component_for_each_distinct_point(kind, points):
+    k = len(np.unique(points, axis=0))
+    model = GaussianMixture(k, covariance_type=kind, random_state=0).fit(points)
+    assert len(set(model.labels_)) == k
+    assert np.isfinite(model.score(points))
