@@ -5,6 +5,7 @@ from roframe_problems.assignment.knapsack import knapsack
 from roframe_problems.assignment.knapsack_moves import exchange_items, repack, repacked
 from roframe_problems.assignment.max_sat import false_clauses, max_sat
 from roframe_problems.assignment.qap import qap
+from roframe_problems.assignment.uniform_like import uniform_like
 
 PROBLEMS: ro.Factories = {"knapsack": knapsack, "max-sat": max_sat, "qap": qap}
 NEIGHBORHOODS: ro.Factories = {
@@ -12,4 +13,4 @@ NEIGHBORHOODS: ro.Factories = {
     "false-clauses": false_clauses,
     "repack": repack,
 }
-CROSSOVERS: ro.Factories = {"repacked": repacked}
+CROSSOVERS: ro.Factories = {"repacked": repacked, "uniform-like": uniform_like}

@@ -176,9 +176,8 @@ def knapsack(
         bound=relaxed_value(items),
         sample=functools.partial(random_packings, items),
         suggest={
-            "optimizer": "sa",
-            "neighborhood": f"mix(exchange-items, repack, weights=[{size}, 10])",
-            "mutation": "exchange-items",
+            "optimizer": f"rhc(neighborhood=mix(exchange-items, repack, weights=[{size}, 20]))",
+            "neighborhood": "exchange-items",
             "crossover": "repacked",
         },
     )

@@ -44,6 +44,8 @@ def exchange_items(problem: ro.Problem) -> Exchange:
 
 @ro.kernel
 class Repack(NamedTuple):
+    """A move sets `x[i] = j` and repairs the rest. With `k` it unpacks the rest first."""
+
     items: Items
 
     def kinds(self) -> tuple[int, ...]:
@@ -56,12 +58,15 @@ class Repack(NamedTuple):
                 if x[i]:
                     break
                 i = random.below(len(x))
+        afresh = int(random.below(16) == 0)
         most = items.most_of(x, i, max(items.capacity - items.weights[i] * x[i], 0))
         if most and (not x[i] or random.below(2)):
-            return ro.Move(ro.OTHER, i, x[i] + _some(most, random), 0, 0.0)
-        return ro.Move(ro.OTHER, i, x[i] - (_some(x[i], random) if x[i] else 0), 0, 0.0)
+            return ro.Move(ro.OTHER, i, x[i] + _some(most, random), afresh, 0.0)
+        return ro.Move(ro.OTHER, i, x[i] - (_some(x[i], random) if x[i] else 0), afresh, 0.0)
 
     def make(self, x: ro.Array, move: ro.Move) -> None:
+        for i in range(len(x) if move.k else 0):
+            x[i] = 0
         x[move.i] = move.j
         repair(self.items, x, move.i)
 

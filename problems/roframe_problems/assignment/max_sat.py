@@ -16,6 +16,8 @@ from roframe_problems.sizes import MAX_SIZE, Seed, Size
 
 _LISTED = 8  # of a longer false clause, a round prices this many flips at random
 _MAX_GENERATED = 20_000_000
+# Clauses of three literals yield soonest just below temperature 1. Longer or conflicting ones need more cold.
+_FOCUSED_ANNEALING = "chain(sa(neighborhood=false-clauses, hot=1, cold=0.8), sa(neighborhood=false-clauses, hot=0.8, cold=0.35))"
 
 
 @ro.kernel
@@ -207,7 +209,7 @@ def max_sat(
         maximize=False,
         optimum=0 if file is None and clauses is None else None,
         bound=landscape.empty,
-        suggest={"optimizer": "tabu", "scan": "false-clauses", "crossover": "uniform"},
+        suggest={"optimizer": _FOCUSED_ANNEALING, "scan": "false-clauses", "crossover": "uniform"},
     )
 
 

@@ -8,6 +8,7 @@ import roframe as ro
 from roframe_problems.formats.qaplib import read_qaplib
 from roframe_problems.formats.source import File
 from roframe_problems.given import finite_array, one_source
+from roframe_problems.planning import moves_left
 from roframe_problems.sizes import Seed
 
 MAX_FACILITIES = 1000
@@ -114,6 +115,14 @@ def _generated(n: int, seed: int) -> ro.Array:
     return upper + upper.transpose(0, 2, 1)
 
 
+def _optimizer_for(run: ro.Run) -> str:
+    """A descent takes about n rounds of n * n / 2 swaps, and a population needs some hundreds of them."""
+    size = run.space.size
+    if moves_left(run) < 100 * size**3:
+        return "sa"
+    return f"memetic(ga(population=12, patience=8), tabu(patience={2 * size}), effort={10 * size**3})"
+
+
 def qap(
     file: File | None = None,
     *,
@@ -147,7 +156,7 @@ def qap(
         _landscape(flows, distances),
         ro.Permutation(size),
         maximize=False,
-        suggest={"optimizer": "tabu", "neighborhood": "swap"},
+        suggest={"optimizer": _optimizer_for, "neighborhood": "swap", "crossover": "uniform-like"},
     )
 
 

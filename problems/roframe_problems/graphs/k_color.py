@@ -18,6 +18,7 @@ from roframe_problems.graphs.graph import (
     random_edges,
     simple_graph,
 )
+from roframe_problems.planning import moves_left
 from roframe_problems.roster import Roster, empty_roster
 from roframe_problems.sizes import Seed, Size
 
@@ -102,6 +103,20 @@ def conflicts(problem: ro.Problem) -> Conflicts:
     return Conflicts(landscape_of(problem, "conflicts", "k-color", KColor).around.shape[1])
 
 
+def _optimizer_for(run: ro.Run) -> str:
+    """Tabu search settles most graphs. On the others, crossover of its outcomes goes much further."""
+    size = run.space.size
+    descent = size * size * (int(run.space.high[0]) + 1)  # moves that tabu prices from a random start
+    affordable = descent <= min(moves_left(run) / 5, 1e8)
+    if not affordable:
+        return "tabu" if len(run.starts.rows) else "chain(rhc(restarts=0), sa, shares=[1, 9])"
+    breeding = (
+        "ga(population=8, selection=shuffle, crossover=partition, mutation_rate=0, elite=0, patience=10)"
+    )
+    climb = f"tabu(patience={10 * size}), effort={20 * descent}"
+    return f"chain(tabu(restarts=0), memetic({breeding}, {climb}), shares=[1, 9])"
+
+
 def k_color_of(graph: Graph, k: int, optimum: int | None = None) -> ro.Problem:
     size = graph.size()
     if size * k > MAX_TABLE:
@@ -112,7 +127,7 @@ def k_color_of(graph: Graph, k: int, optimum: int | None = None) -> ro.Problem:
         maximize=False,
         optimum=optimum,
         bound=0,
-        suggest={"optimizer": "tabu", "scan": "conflicts"},
+        suggest={"optimizer": _optimizer_for, "scan": "conflicts"},
         draw=functools.partial(draw_coloring, graph),
     )
 

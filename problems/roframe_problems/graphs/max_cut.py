@@ -7,6 +7,7 @@ import numpy as np
 
 import roframe as ro
 from roframe_problems.formats.source import File
+from roframe_problems.given import landscape_of
 from roframe_problems.graphs.drawing import draw_cut
 from roframe_problems.graphs.graph import (
     USUAL_SIZE,
@@ -16,6 +17,7 @@ from roframe_problems.graphs.graph import (
     random_edges,
     simple_graph,
 )
+from roframe_problems.planning import moves_left
 from roframe_problems.sizes import Seed, Size
 
 
@@ -54,6 +56,42 @@ class MaxCut(NamedTuple):
             self.pull[self.graph.neighbor[np.uint64(e)]] += change * self.neighbor_weight[np.uint64(e)]
 
 
+@ro.kernel
+class ByDegree(NamedTuple):
+    order: ro.Array
+    cursor: ro.Array
+
+    def kinds(self) -> tuple[int, ...]:
+        return (ro.SET,)
+
+    def propose(self, landscape: Any, x: ro.Array, random: ro.Random) -> ro.Move:
+        place = self.cursor[0]
+        self.cursor[0] = place + 1 if place + 1 < len(self.order) else 0
+        v: Any = np.int64(self.order[np.uint64(place)])
+        return ro.Move(ro.SET, v, 1 - x[np.uint64(v)], 0, 0.0)
+
+
+def by_degree(problem: ro.Problem) -> ByDegree:
+    """For max-cut: flip each vertex that has an edge in turn, by degree. Like steps in a row run quicker."""
+    degrees = np.diff(landscape_of(problem, "by-degree", "max-cut", MaxCut).graph.first)
+    order = np.argsort(degrees, kind="stable")[-max(np.count_nonzero(degrees), 1) :]
+    return ByDegree(ro.frozen(order, np.uint32), np.zeros(1, np.int64))
+
+
+def _annealing(graph: Graph, weights: ro.Array, run: ro.Run) -> str:
+    """A cut freezes at about a third of the pull on a typical vertex, and time above that is wasted."""
+    if not weights.any():
+        return "rhc"
+    sizes = np.abs(weights)
+    squares = np.bincount(np.r_[graph.low, graph.high], np.tile(sizes / sizes.max(), 2) ** 2)
+    hot = 0.36 * sizes.max() * np.sqrt(np.median(squares[squares > 0]))
+    cold = min(np.quantile(sizes[sizes > 0], 0.2) / 6, hot / 3)
+    cooling = f"sa(neighborhood=by-degree, hot={hot:.2g}, cold={cold:.2g})"
+    # One cooling may end in the wrong valley however slow it is, so a large budget is spent on several.
+    times = np.sqrt(moves_left(run) / max(5e7, 5 * run.space.size**2))
+    return f"restarts({cooling}, times={times:.0f})" if 1.5 < times < np.inf else cooling
+
+
 def max_cut(
     file: File | None = None,
     *,
@@ -86,7 +124,8 @@ def max_cut(
     return ro.Problem(
         landscape,
         ro.Bits(given.size),
-        suggest={"optimizer": "sa(neighborhood=sweep)", "crossover": "uniform"},
+        bound=np.maximum(by_edge, 0).sum() if small else None,
+        suggest={"optimizer": functools.partial(_annealing, simple, by_edge), "crossover": "uniform"},
         draw=functools.partial(draw_cut, simple),
     )
 

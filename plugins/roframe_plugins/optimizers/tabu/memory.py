@@ -1,6 +1,5 @@
 """The rule of tabu search: which moves are banned, and for how long."""
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,7 +18,7 @@ class Memory(NamedTuple):
     traits: Any
     bans: traits.Bans
     tenure: float  # the mean, or 0 to follow the number of moves
-    stretch: float
+    stretch: float  # what that default is multiplied by
     longest: float
 
     def allows(self, x: ro.Array, move: ro.Move, turn: int) -> bool:
@@ -31,7 +30,7 @@ class Memory(NamedTuple):
         mean = self.tenure
         if mean == 0:
             rows, columns = self.neighborhood.grid(landscape, x)
-            mean = min(self.stretch * (5 + 0.5 * math.sqrt(rows * columns)), self.longest)
+            mean = min(self.stretch * (4 + 0.6 * rows + columns / 16), self.longest)
         # A tenure that varies breaks the cycles that a fixed one falls into.
         tenure = int(mean * (0.5 + random.uniform()) + 0.5)
         self.traits.forbid(self.bans, x, move, gain, turn + 1 + tenure)
@@ -69,5 +68,6 @@ def empty_memory(walk: ro.Walk, tenure: int | None) -> Memory:
     hashed = traits.Visits in served or traits.Repeats in served
     bans = traits.no_bans(space.size, max(span + 1, 2**14 // space.size if hashed else 0))
     # With more than a third of the traits banned, few moves would be left.
-    longest = max(space.size * (1 if real else span) / 3, 1.0)
+    movable = min(space.max_size, space.size - space.min_size) if isinstance(space, ro.Subset) else space.size
+    longest = max(movable * (1 if real else span) / 3, 1.0)
     return Memory(walk.neighborhood, combined, bans, float(tenure or 0), 1.0, longest)

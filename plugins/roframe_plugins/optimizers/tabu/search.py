@@ -1,6 +1,6 @@
 """Tabu search (Glover, 1986)."""
 
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 import roframe as ro
 from roframe_plugins.neighborhoods.sampled import listable
@@ -10,22 +10,16 @@ from roframe_plugins.optimizers.tabu.memory import empty_memory
 _SHAKES = 10  # this many in a row without a gain lead to a new start
 
 
-@ro.kernel
-class Anything(NamedTuple):
-    def accepts(self, current: float, proposed: float, step: int, random: ro.Random) -> bool:
-        return True
-
-
 class Tabu:
     """Tabu search: moves to the best neighbor, even a worse one, but does not undo its recent moves.
 
     A move that beats the walk's best is always allowed. A walk that has stalled is shaken by random
-    moves and goes on with another tenure. When that no longer helps, a new one starts.
+    moves. When that no longer helps, a new one starts.
 
     Args:
         neighborhood: Where moves come from. One that cannot list its moves is sampled.
         tenure: The mean number of rounds for which a move may not be undone. By default it follows
-            the square root of the number of moves in the round.
+            the number of moves in the round, and differs from walk to walk.
         patience: Rounds without a gain after which a walk has stalled. By default 20 for each position.
         restarts: Walks after the first, shaken or new. By default as many as the budget allows.
     """
@@ -58,7 +52,7 @@ class Tabu:
     def advance(self) -> None:
         walk = self.walk
         if self.shake_until:
-            if walk.advance(Anything(), self.shake_until - walk.steps):
+            if walk.wander(self.shake_until - walk.steps):
                 self._go_on_from()
             elif walk.steps >= self.shake_until:
                 self._go_on_from(walk.x, walk.score)
@@ -82,7 +76,7 @@ class Tabu:
     def _go_on_from(self, row: ro.Array | None = None, score: float | None = None) -> None:
         self.walk.start(row, score)
         # No one tenure suits every problem, so the walks try a range.
-        self._forget(stretch=2.0 ** self.run.rng.uniform(-1, 2))
+        self._forget(stretch=2.0 ** self.run.rng.uniform(-1.5, 1.5))
 
     def receive(self, migrants: ro.Population) -> None:
         if migrants.scores[0] > self.walk.record:
