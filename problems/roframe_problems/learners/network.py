@@ -1,0 +1,195 @@
+"""The weights of a feed-forward network as a problem."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+import numpy as np
+
+import roframe as ro
+from roframe_problems.learners.activations import ACTIVATIONS, Activation
+from roframe_problems.learners.examples import MAX_MAGNITUDE, categories, numbers, require_pairs, table
+from roframe_problems.learners.losses import (
+    CLASS_LOSSES,
+    NUMBER_LOSSES,
+    SQUARED_ERROR,
+    class_loss,
+    number_loss,
+)
+from roframe_problems.learners.propagation import Network, forward, network_of
+from roframe_problems.learners.weights import Layout, Weights, column_sizes
+from roframe_problems.sizes import MAX_SIZE
+
+MAX_LAYERS = 100
+MAX_CELLS = 20_000_000  # examples times units
+
+_CLASS_ALPHA, _NUMBER_ALPHA = 0.1, 0.3
+_FREE_RANGE = 1000  # without max_weight, a weight may grow to this many times its usual size
+_NEAR = 0.1  # the share of that size by which weights are spread around given ones
+
+
+class NetworkProblem(ro.Problem):
+    layout: Layout
+    activation: str  # as scikit-learn names it
+
+    def unpack(self, x: Any) -> Weights:
+        """A candidate as scikit-learn's `coefs_` and `intercepts_`."""
+        return self.layout.unpack(self.space.encode(x))
+
+    def pack(self, coefs: Sequence[Any], intercepts: Sequence[Any]) -> ro.Array:
+        """The candidate with these weights."""
+        return self.layout.pack(coefs, intercepts)
+
+
+@dataclass(frozen=True)
+class Around:
+    """Draws weights from normal distributions, within their bounds."""
+
+    centre: ro.Array
+    scales: ro.Array
+    bounds: ro.Array
+
+    def __call__(self, count: int, rng: ro.Rng) -> ro.Array:
+        rows = self.centre + self.scales * rng.standard_normal((count, len(self.scales)))
+        return np.clip(rows, -self.bounds, self.bounds)
+
+
+@dataclass(frozen=True)
+class OwnLoss:
+    """A user's loss, after a whole pass: it may turn on exact ties, which a delta's rounding breaks."""
+
+    network: Network
+    loss: Callable[[ro.Array, ro.Array], float]
+    y: ro.Array
+    target_origin: ro.Array | None  # None for classes
+
+    def __call__(self, x: ro.Array) -> float:
+        network = ro.fresh(self.network)
+        penalty = forward(network, x)
+        outputs = network.sums[: network.outputs]
+        if self.target_origin is not None:
+            return self.loss(self.y, (outputs.T + self.target_origin).reshape(self.y.shape)) + penalty
+        odds = np.exp(outputs - outputs.max(axis=0))
+        return self.loss(self.y, (odds / odds.sum(axis=0)).T) + penalty
+
+
+def network(
+    X: Any,
+    y: Any,
+    hidden_layer_sizes: Any = (16,),
+    activation: Activation = "relu",
+    task: Literal["classification", "regression"] = "classification",
+    loss: Any = None,
+    alpha: Annotated[float, ro.Range(0, MAX_MAGNITUDE)] | None = None,
+    max_weight: Annotated[float, ro.Range(0, MAX_MAGNITUDE, above=True)] | None = None,
+    near: Any = None,
+) -> NetworkProblem:
+    """Minimize the loss of a feed-forward network over its weights.
+
+    Args:
+        X: A row of numbers for each example.
+        y: Their labels or, for regression, their numbers.
+        hidden_layer_sizes: The units of each hidden layer. There may be none.
+        loss: log_loss (the default), accuracy, balanced_accuracy or f1; for regression squared_error
+            (the default) or absolute_error; or a function of y and the probabilities or predictions.
+        alpha: The L2 penalty, on scikit-learn's scale. By default a mild one that ignores the data's units.
+        max_weight: A bound on the size of every weight and bias.
+        near: `(coefs, intercepts)`. A population is drawn around these, and not around zero.
+    """
+    X, classifies = numbers("X", X, (2,)), task == "classification"
+    y = table("y", y, (1,)) if classifies else numbers("y", y, (1, 2))
+    require_pairs(X, y)
+    activation = "logistic" if activation == "sigmoid" else activation
+    known = CLASS_LOSSES if classifies else NUMBER_LOSSES
+    kind = _loss_kind(loss, known, task)
+    # A bound must hold for the biases that the user sees, so then the origins stay at zero.
+    share = 1.0 if max_weight is None else 0.0
+    if classifies:
+        classes, labels = categories("y", y)
+        if len(classes) < 2:
+            raise ro.RoframeError(f"y must hold two classes or more, got one class: {classes[0]}.")
+        outputs, units = len(classes), 1 if len(classes) == 2 else len(classes)
+        origin, target_sizes, measure = np.zeros(units), np.ones(units), class_loss(kind, labels, outputs)
+    else:
+        targets = y.reshape(len(y), -1)
+        outputs = units = targets.shape[1]
+        origin = share * targets.mean(axis=0)
+        target_sizes, measure = column_sizes(targets, origin), number_loss(kind, targets - origin)
+    layout = Layout((X.shape[1], *_hidden(hidden_layer_sizes), units), share * X.mean(axis=0), origin)
+    _require_room(layout, len(X))
+
+    if alpha is not None or callable(loss):
+        penalties = (alpha or 0.0) * layout.squared_units(np.ones(X.shape[1]), 1.0)
+    else:
+        penalties = _default_penalties(layout, X, y, kind)
+    penalties *= measure.smooth_share / (2 * len(X))
+    inputs = X - layout.input_origin
+    fitness: Any = network_of(inputs, layout.sizes, outputs, ACTIVATIONS[activation], penalties, measure)
+    if callable(loss):
+        fitness = OwnLoss(fitness, loss, ro.frozen(y.copy()), None if classifies else origin)
+    scales = layout.scales(column_sizes(X, layout.input_origin), target_sizes)
+    sample = _sampler(layout, scales, max_weight, near)
+    problem = NetworkProblem(
+        fitness,
+        ro.Reals(-sample.bounds, sample.bounds),
+        maximize=False,
+        suggest={"optimizer": "rhc", "neighborhood": "weight-step", "crossover": "uniform"},
+        sample=sample,
+        budget=min(max(40 * len(scales), 20_000), 10_000_000),
+    )
+    problem.layout, problem.activation = layout, activation
+    return problem
+
+
+def _default_penalties(layout: Layout, X: ro.Array, y: ro.Array, kind: int) -> ro.Array:
+    """Those of a fixed alpha on standardized data, so that the data's units make no difference."""
+    input_sizes = column_sizes(X, X.mean(axis=0))
+    if kind in CLASS_LOSSES.values():
+        return _CLASS_ALPHA * layout.squared_units(input_sizes, 1.0)
+    size = float(np.sqrt(np.square(column_sizes(y, y.mean(axis=0))).mean()))
+    alpha = _NUMBER_ALPHA if len(layout.sizes) > 2 else 0.0  # a linear model is plain least squares
+    return alpha * (size**2 if kind == SQUARED_ERROR else size) * layout.squared_units(input_sizes, size)
+
+
+def _loss_kind(loss: Any, known: dict[str, int], task: str) -> int:
+    if loss is None or callable(loss):
+        return next(iter(known.values()))
+    if not isinstance(loss, str) or (name := loss.lower().replace("-", "_")) not in known:
+        raise ro.RoframeError(f"loss must be a function or, for {task}, {', '.join(known)}. Got {loss!r}.")
+    return known[name]
+
+
+def _hidden(given: Any) -> list[int]:
+    sizes = np.atleast_1d(np.array(() if given is None else given, object)).tolist()
+    if not all(isinstance(size, int | np.integer) and size is not True and size > 0 for size in sizes):
+        raise ro.RoframeError(
+            f"hidden_layer_sizes must be whole numbers above 0, such as (16, 8), or () for none. "
+            f"Got {given!r:.80}."
+        )
+    if len(sizes) > MAX_LAYERS:
+        raise ro.RoframeError(f"A network may have {MAX_LAYERS} hidden layers, got {len(sizes):,}.")
+    return list(map(int, sizes))
+
+
+def _require_room(layout: Layout, examples: int) -> None:
+    weights, units = sum((sources + 1) * units for sources, units in layout.shapes), sum(layout.sizes[1:])
+    if weights > MAX_SIZE:
+        raise ro.RoframeError(f"A network may have {MAX_SIZE:,} weights, got {weights:,}.")
+    if examples * units > MAX_CELLS:
+        raise ro.RoframeError(
+            f"Examples times units may be {MAX_CELLS:,}, got {examples:,} x {units:,}. "
+            "Train on a sample, or with fewer units."
+        )
+
+
+def _sampler(layout: Layout, scales: ro.Array, max_weight: float | None, near: Any) -> Around:
+    if near is not None and not (isinstance(near, tuple | list) and len(near) == 2):
+        raise ro.RoframeError(f"near must be a pair (coefs, intercepts), got {near!r:.80}.")
+    centre = np.zeros(len(scales)) if near is None else layout.pack(*near)
+    if max_weight is None:
+        bounds = np.abs(centre) + _FREE_RANGE * scales
+    elif (largest := np.abs(centre).max()) > max_weight:
+        raise ro.RoframeError(f"The weights to start from reach {largest:g}, past max_weight={max_weight:g}.")
+    else:
+        bounds = np.full(len(scales), max_weight)
+    return Around(centre, np.minimum(scales, bounds / 2) * (1.0 if near is None else _NEAR), bounds)
