@@ -10,6 +10,7 @@ from roframe.study.plan import Key
 from roframe.study.records import Record, failure
 
 BATCH_SECONDS = 0.05
+_FADING = 0.8  # or one run that the system held up would end all batching
 _SECONDS_AROUND_A_RUN = 0.0003
 
 
@@ -26,7 +27,9 @@ class Scheduler:
                 for done in self.engine.run(self._batches(waiting, sent)):
                     for key, record in done:
                         del sent[key]
-                        self._longest[key[:2]] = max(self._longest.get(key[:2], 0.0), record.seconds)
+                        self._longest[key[:2]] = max(
+                            _FADING * self._longest.get(key[:2], 0.0), record.seconds
+                        )
                         yield key, record
             except WorkerDied:
                 for job in list(sent.values()):
