@@ -1,8 +1,12 @@
 """Work in other processes, through joblib."""
 
 import hashlib
+import os
 import pickle
+import signal
+import sys
 import threading
+import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
@@ -38,11 +42,27 @@ class Parcel:
         return _latest.content
 
 
-def in_parallel(function: Callable[..., T], tasks: Iterable[tuple[Any, ...]], workers: int) -> Iterator[T]:
-    """The outcomes of the tasks, in their order, as they arrive."""
+def _set_up(parent: int) -> None:
+    """A worker keeps off its parent's output, leaves Ctrl-C to it, and ends if it is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    sys.stdout = sys.stderr
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def in_parallel(
+    function: Callable[..., T], tasks: Iterable[tuple[Any, ...]], workers: int, **options: Any
+) -> Iterator[T]:
+    """The outcomes of the tasks, in their order, as they arrive. Options go to `joblib.Parallel`."""
     import joblib
 
-    parallel = joblib.Parallel(workers, return_as="generator")
+    usual = {"return_as": "generator", "initializer": _set_up, "initargs": (os.getpid(),)}
+    parallel = joblib.Parallel(workers, **{**usual, **options})
     arriving = parallel(joblib.delayed(function)(*task) for task in tasks)
     try:
         for outcome in arriving:  # noqa: UP028 - `yield from` would close it outside the filter below
