@@ -56,8 +56,8 @@ def _from_tree(distances: Distances, count: int) -> ro.Array:
         for part in np.array_split(cities, 1 + len(cities) * pool // _CHUNK):
             chosen[part], on_edge[part] = _spread(tree, points, part, pool, count)
         # Cities with an empty quadrant look farther, as far as the work stays in proportion to the size.
-        wider = min(8 * pool, (32 * size + 100_000) // max(int(on_edge.sum()), 1), size - 1)
-        if wider <= pool or not on_edge.any():
+        wider = min(8 * pool, (8 * size + 20_000) // max(int(on_edge.sum()), 1), size - 1)
+        if wider < min(3 * pool, size - 1) or pool == size - 1 or not on_edge.any():
             return chosen
         pool = wider
 
@@ -75,6 +75,6 @@ def _spread(
     east, north = (points[nearest, axis] > points[cities, axis, None] for axis in (0, -1))
     favored, on_edge = np.zeros(nearest.shape, bool), np.zeros(len(cities), bool)
     for quadrant in (east & north, east & ~north, ~east & north, ~east & ~north):
-        favored |= quadrant & (quadrant.cumsum(axis=1) <= count // 5)
+        favored |= quadrant & (quadrant.cumsum(axis=1, dtype=np.int32) <= count // 5)
         on_edge |= ~quadrant.any(axis=1)
     return np.take_along_axis(nearest, np.argsort(~favored, axis=1, kind="stable")[:, :count], 1), on_edge

@@ -39,7 +39,7 @@ def _by_rule(points: ro.Array, rule: int, a: np.uint32, b: np.uint32) -> float:
         squares, total, longest = squares + side * side, total + side, max(longest, side)
     if rule == SPATIAL:
         return math.sqrt(squares)
-    if rule in (CEILING, ATT):
+    if CEILING <= rule <= ATT:
         return float(np.ceil(math.sqrt(squares / 10 if rule == ATT else squares)))
     return float(
         np.floor((total if rule == MANHATTAN else longest if rule == MAXIMUM else math.sqrt(squares)) + 0.5)

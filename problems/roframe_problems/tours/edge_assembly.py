@@ -2,7 +2,7 @@
 
 The edges that only one parent has fall into cycles that take an edge of each in turn. Trading the mother's
 edges on such a cycle for the father's leaves some closed loops, which the cheapest 2-opt moves join.
-Tours are held as links: each city's predecessor and successor, in any order on two-way distances.
+Of several such children, the one is kept that gains most for the variety of edges that it costs the population.
 """
 
 from typing import Annotated, NamedTuple
@@ -11,22 +11,29 @@ import numpy as np
 
 import roframe as ro
 from roframe_problems.tours.candidates import Candidates, Neighbors, candidates_of
-from roframe_problems.tours.distances import City, Distances, between
+from roframe_problems.tours.distances import Distances, between
 from roframe_problems.tours.greedy import greedy_tours
+from roframe_problems.tours.subtours import Loops, find_loops, join_smallest
 from roframe_problems.tours.tour import around, tour_of
 
 _ROUNDING = 1e-12
-NOISE = 2.0
+_NOISE = 1.2  # with much less, every start shares some wrong edges
+_FREE = 0.01  # a smaller loss of entropy counts as this much
 
 
-class _Loops(NamedTuple):
-    """The closed loops of some links. Loop i is `cities[begins[i]:begins[i + 1]]`."""
+class _Census(NamedTuple):
+    """How common each edge is. The edge from a to b is counted in the slot `keys[a] ^ keys[b]`."""
 
-    cities: ro.Array
-    begins: ro.Array
-    loop_of: ro.Array
-    joined_to: ro.Array
-    sizes: ro.Array
+    keys: ro.Array
+    log_counts: ro.Array
+
+
+def _census_of(rows: ro.Array, rng: ro.Rng) -> _Census:
+    slots = 32 << rows.shape[1].bit_length()  # so many that few edges share one
+    keys = rng.integers(slots, size=rows.shape[1], dtype=np.uint32)
+    keyed = keys[rows]
+    counts = np.bincount((keyed ^ np.roll(keyed, 1, axis=1)).ravel(), minlength=slots)
+    return _Census(keys, np.log(np.maximum(np.arange(counts.max() + 1), 1))[counts])
 
 
 class EdgeAssembly(NamedTuple):
@@ -35,24 +42,25 @@ class EdgeAssembly(NamedTuple):
     tries: int
 
     def sample(self, count: int, rng: ro.Rng) -> ro.Array:
-        return greedy_tours(self.distances, self.near, count, NOISE, rng)
+        return greedy_tours(self.distances, self.near, count, _NOISE, rng)
 
     def __call__(self, mothers: ro.Array, fathers: ro.Array, rng: ro.Rng) -> ro.Array:
         n, children = mothers.shape[1], mothers.copy()
         unshared, links, seen = *np.empty((2, 3, n, 2), np.int32), np.empty((2, n), np.int32)
         trail, cycles, ends = np.empty((3, 2 * n + 1), np.int32)
-        loops = _Loops(*np.empty((5, n + 1), np.int32))
+        loops = Loops(*np.empty((5, n + 1), np.int32))
+        census = _census_of(mothers, rng)
         for child, father in zip(children, fathers, strict=True):
             _compare(child, father, self.distances.symmetric, links[0], unshared)
             count = _find_cycles(unshared, self.distances.symmetric, seen, trail, cycles, ends, rng.compiled)
             if count:
                 chosen = rng.permutation(count)[: self.tries]
-                _assemble(self.distances, self.near, links, loops, cycles, ends, chosen, child)
+                _assemble(self.distances, self.near, links, loops, census, cycles, ends, chosen, child)
         return children
 
 
 def edge_assembly(
-    problem: ro.Problem, tries: Annotated[int, ro.Range(1, 1000)] = 30, neighbors: Neighbors = 10
+    problem: ro.Problem, tries: Annotated[int, ro.Range(1, 100_000)] = 100, neighbors: Neighbors = 10
 ) -> EdgeAssembly:
     """For tsp: the mother with some edges of the father, if that makes her shorter.
 
@@ -128,86 +136,37 @@ def _assemble(
     given: Distances,
     near: Candidates,
     all_links: ro.Array,
-    loops: _Loops,
+    loops: Loops,
+    census: _Census,
     cycles: ro.Array,
     ends: ro.Array,
     chosen: ro.Array,
     child: ro.Array,
 ) -> None:
-    """Try each chosen cycle on the mother's links, `all_links[0]`, and write the best gain into `child`."""
+    """Try each chosen cycle on the mother's links, `all_links[0]`, and write the best outcome into `child`."""
     distances, hers, links, best = ro.borrow(given), all_links[0], all_links[1], 0.0
+    keys, log_counts = census
     for cycle in chosen:
+        first, length, gain, scale, entropy = ends[cycle], ends[cycle + 1] - ends[cycle], 0.0, 0.0, 0.0
+        for i in range(0, length, 2):
+            a, b, c = cycles[first + i], cycles[first + i + 1], cycles[first + around(i + 2, length)]
+            dropped = between(distances, a, b)
+            gain, scale = gain + dropped - between(distances, c, b), scale + abs(dropped)
+            entropy += log_counts[keys[a] ^ keys[b]] - log_counts[keys[c] ^ keys[b]]
+        loss = max(-entropy, _FREE)
+        needed = best * loss + _ROUNDING * scale
+        if gain <= needed:  # joining loops hardly ever gains
+            continue
         for city in range(len(child)):
             links[city, 0], links[city, 1] = hers[city, 0], hers[city, 1]
-        first, end, gain, scale = ends[cycle], ends[cycle + 1], 0.0, 0.0
-        for i in range(first, end, 2):
-            a, b = cycles[i], cycles[i + 1]
-            before, after = cycles[i - 1 if i > first else end - 1], cycles[i + 2 if i + 2 < end else first]
-            links[a, int(hers[a, 1] == b)], links[b, int(hers[b, 1] == a)] = before, after
-            dropped = between(distances, a, b)
-            gain, scale = gain + dropped - between(distances, after, b), scale + abs(dropped)
-        count = _find_loops(links, loops)
+        for i in range(length):
+            city, way = cycles[first + i], 1 - 2 * (i & 1)
+            old, new = cycles[first + i + way], cycles[first + around(i - way, length)]
+            links[city, int(hers[city, 1] == old)] = new
+        count = find_loops(links, loops)
         for _ in range(count - 1):
-            gain -= _join_smallest(distances, near, links, loops, count)
-        if gain > best + _ROUNDING * scale:
-            best = gain
-            _find_loops(links, loops)
+            gain -= join_smallest(distances, near, links, loops, count)
+        if gain > needed:
+            best = gain / loss
+            find_loops(links, loops)
             ro.copy_into(child, loops.cities[: len(child)])
-
-
-@ro.jit
-def _find_loops(links: ro.Array, loops: _Loops) -> int:
-    cities, begins, loop_of, joined_to, sizes = loops
-    n, count, filled, origin = len(links), 0, 0, 0
-    for city in range(n):
-        loop_of[city] = -1
-    begins[0] = 0
-    while filled < n:
-        while loop_of[origin] >= 0:
-            origin += 1
-        before, city = links[origin, 0], origin
-        while loop_of[np.uint32(city)] < 0:
-            cities[np.uint32(filled)], loop_of[np.uint32(city)], filled = city, count, filled + 1
-            before, city = city, links[np.uint32(city), 0] + links[np.uint32(city), 1] - before
-        joined_to[count], sizes[count], begins[count + 1] = count, filled - begins[count], filled
-        count += 1
-    return count
-
-
-@ro.jit(inline=True)
-def _join_smallest(
-    distances: Distances, near: Candidates, links: ro.Array, loops: _Loops, count: int
-) -> float:
-    """Trade an edge of the smallest loop and one of another for two between them. Returns the cost."""
-    cities, begins, loop_of, joined_to, sizes = loops
-    smallest = joined_to[0]
-    for loop in range(count):
-        smallest = joined_to[loop] if sizes[joined_to[loop]] < sizes[smallest] else smallest
-    least, a, b, a_side, b_side = np.inf, 0, 0, 0, 0
-    for everywhere in range(2):  # if no near city lies outside the loop, one of its cities tries them all
-        for loop in range(count):
-            for i in range(begins[loop], begins[loop + 1] if joined_to[loop] == smallest else 0):
-                if everywhere and least < np.inf:
-                    break
-                city = cities[i]
-                for k in range(len(links) if everywhere else near.cities.shape[1]):
-                    other = City(k) if everywhere else near.cities[city, k]
-                    if joined_to[loop_of[other]] == smallest:
-                        continue
-                    across = between(distances, city, other)
-                    for sides in range(4 if distances.symmetric else 1):
-                        mine, theirs = 1 - (sides & 1), sides >> 1
-                        next_city, next_other = links[city, mine], links[other, theirs]
-                        cost = across + between(distances, next_other, next_city)
-                        cost -= between(distances, city, next_city) + between(distances, next_other, other)
-                        if cost < least:
-                            least, a, b, a_side, b_side = cost, city, other, mine, theirs
-    next_a, next_b = links[a, a_side], links[b, b_side]
-    links[a, a_side], links[b, b_side] = b, a
-    links[next_a, int(links[next_a, 0] != a)] = next_b
-    links[next_b, int(links[next_b, 1] == b)] = next_a
-    host = joined_to[loop_of[b]]
-    sizes[host] += sizes[smallest]
-    for loop in range(count):
-        joined_to[loop] = host if joined_to[loop] == smallest else joined_to[loop]
-    return least

@@ -18,7 +18,8 @@ from roframe_problems.tours.distances import City, Distances, between
 from roframe_problems.tours.greedy import greedy_tours
 from roframe_problems.tours.tour import EXCHANGE, MAX_STRETCHES, PLANNED, Tour, around, last_of, tour_of
 
-_BREADTH = 5, 3, 2  # steps tried at the first levels before giving up; deeper, only the best is
+_BREADTH = 3, 2  # steps tried at the first levels before giving up; deeper, only the best is
+_SWAP_LEVELS = 1  # deeper, flips alone do as well for their time
 _ROUNDING = 1e-12
 
 # What a step does to the path [..a b..c d..e], whose end e is joined to a near city.
@@ -27,7 +28,7 @@ _SWAP = np.int64(1)  # [..a d..e b..c], which reverses nothing and so suits one-
 _TWIST = np.int64(2)  # [..a c..b e..d]
 
 _STEP = np.dtype([("gain", np.float64), ("kind", np.int64), ("b", np.int64), ("d", np.int64)])
-_LEVEL = np.dtype([("stretches", np.int64), ("found", np.int64), ("tried", np.int64), ("breadth", np.int64)])
+_LEVEL = np.dtype([(name, np.int64) for name in ("breadth", "swaps", "stretches", "found", "tried")])
 
 
 @ro.kernel
@@ -53,7 +54,7 @@ class LinKernighan(NamedTuple):
             if not landscape.agenda.pending():
                 return ro.Move(ro.NONE, 0, 0, 0, 0.0)
             city = landscape.agenda.take()
-            landscape.planned[0] = _search(self, x, landscape.position, city, landscape.plans[PLANNED])
+            landscape.planned[0] = _search((self, x, landscape.position, landscape.plans), city)
         return ro.Move(EXCHANGE, landscape.planned[0], 0, 0, 0.0)
 
     def grid(self, landscape: Any, x: ro.Array) -> tuple[int, int]:
@@ -83,6 +84,7 @@ def lin_kernighan(
     distances = tour_of(problem, "lin-kernighan").distances
     levels = np.zeros(depth + 1, _LEVEL)
     levels["breadth"][:depth] = (*_BREADTH, *[1] * depth)[:depth]
+    levels["swaps"][: _SWAP_LEVELS if distances.symmetric else depth] = True
     paths, steps = (
         np.zeros((depth + 1, MAX_STRETCHES, 3), np.int64),
         np.zeros((depth + 1, max(_BREADTH) + 1), _STEP),
@@ -91,8 +93,9 @@ def lin_kernighan(
 
 
 @ro.jit
-def _search(own: LinKernighan, x: ro.Array, position: ro.Array, city: City, plan: ro.Array) -> int:
-    """Write the best chain from a city into `plan`. Returns its number of stretches, or 0 if none gains."""
+def _search(parts: tuple[LinKernighan, ro.Array, ro.Array, ro.Array], city: City) -> int:
+    """Write the best chain from a city as the plan. Returns its number of stretches, or 0 if none gains."""
+    own, x, position, plans = ro.borrow(parts)
     distances, paths, levels, n, planned = own.distances, own.paths, own.levels, len(x), 0
     for side in range(1 + distances.symmetric):
         first = around(position[city] + 1 - 2 * side, n)
@@ -116,7 +119,7 @@ def _search(own: LinKernighan, x: ro.Array, position: ro.Array, city: City, plan
                 best, planned = closed, count
                 for s in range(count):
                     for field in range(3):
-                        plan[s, field] = paths[level, s, field]
+                        plans[PLANNED, s, field] = paths[level, s, field]
         if planned:
             break
     return planned
@@ -161,7 +164,7 @@ def _find_steps(
         place, before, after = _locate(own.paths, level, position[np.uint32(joined)], n)
         if distances.symmetric and after >= 0 and place < n - 2:
             _offer(own.steps, level, here, left + between(distances, joined, x[after]), _FLIP, place + 1, n)
-        if before < 0 or (distances.symmetric and level):
+        if before < 0 or not here["swaps"]:
             continue
         # Cutting before the joined city closes a loop, which a second new edge must open again.
         a = x[before]
