@@ -7,8 +7,9 @@ from roframe.registry import KINDS, registry
 PAGE = Path(__file__).with_name("catalogue.md")
 INTRODUCTION = """# Catalogue
 
-Every built-in part, with its options and their defaults. `roframe list NAME` prints the same for any installed part.
-An option shown as `none` has a default that follows the problem, or is off. `docs/write_catalogue.py` writes this page.
+Every built-in part, with its options and their defaults. `roframe list NAME` prints the same for any
+installed part. An option shown as `none` has a default that follows the problem, or is off.
+`docs/write_catalogue.py` writes this page.
 """
 
 

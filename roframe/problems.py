@@ -10,6 +10,7 @@ from roframe.arrays import Array, fresh
 from roframe.compiled.marks import is_kernel, jit
 from roframe.errors import RoframeError, hint
 from roframe.landscapes import compiled_landscape, measure_landscape
+from roframe.moves import OTHER, OWN
 from roframe.options import Count, checked, whole
 from roframe.rng import Rng
 from roframe.spaces import Mixed, Space
@@ -24,6 +25,8 @@ SUGGESTIONS = (
     "crossover",
     "distribution_model",
 )
+_METHODS_NEEDED = ("delta", "moves"), ("violation_delta", "violation"), ("violation_delta", "delta")
+_PRICEABLE = [kind for kind in range(1, 63) if kind != OTHER]
 
 
 class Problem:
@@ -102,8 +105,7 @@ class Problem:
             raise RoframeError("Each constraint must be a function that is at most 0 where it holds.")
         for role in self.suggest.keys() - SUGGESTIONS:
             raise RoframeError(f"A problem cannot suggest {role!r}. {hint(role, SUGGESTIONS)}")
-        if hasattr(self.landscape, "delta") and not hasattr(self.landscape, "moves"):
-            raise RoframeError(f"{self.name} has a delta, so it needs moves(), the kinds of move it prices.")
+        self._check_methods()
         if self.landscape is not None and self.batch:
             raise RoframeError("batch=True needs a function, not an object with an evaluate method.")
         if compile and self.landscape is not None and not is_kernel(self.landscape):
@@ -114,6 +116,23 @@ class Problem:
             )
         if (is_kernel(self.landscape) or hasattr(self.landscape, "delta")) and not self.space.plain:
             raise RoframeError(f"{self.name} needs a space of plain arrays, which {self.space} is not.")
+
+    def _check_methods(self) -> None:
+        landscape = self.landscape
+        for method, needed in _METHODS_NEEDED:
+            if hasattr(landscape, method) and not callable(getattr(landscape, needed, None)):
+                raise RoframeError(
+                    f"{self.name} has the method {method}, so it needs the method {needed} too."
+                )
+        kinds = landscape.moves() if hasattr(landscape, "delta") else ()
+        if not (isinstance(kinds, tuple | list | set) and all(kind in _PRICEABLE for kind in kinds)):
+            raise RoframeError(
+                f"moves() of {self.name} must return kinds such as (roframe.SET,), got {kinds!r}."
+            )
+        if any(kind >= OWN for kind in kinds) and not hasattr(landscape, "apply"):
+            raise RoframeError(
+                f"{self.name} has moves of its own kind, so it needs the method apply to make them."
+            )
 
     def _compile(self) -> None:
         if self.space.plain and not self.batch:

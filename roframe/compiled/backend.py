@@ -8,7 +8,6 @@ and argument types, and thereby has an index of its own.
 import contextlib
 import functools
 import logging
-import re
 import threading
 import types
 from collections.abc import Callable, Iterator
@@ -23,6 +22,7 @@ from numba.extending import typeof_impl
 
 from roframe.compiled import intrinsics, twins
 from roframe.compiled.marks import Jitted
+from roframe.compiled.reports import summary
 from roframe.errors import CompileError
 from roframe.fingerprint import Fingerprint
 
@@ -130,14 +130,4 @@ def _plain_errors() -> Iterator[None]:
     try:
         yield
     except (NumbaError, UnsupportedBytecodeError) as error:
-        raise CompileError(_summary(str(error))) from error
-
-
-def _summary(report: str) -> str:
-    """The innermost cause and place in numba's report, which runs to pages."""
-    report = re.sub(r"\x1b\[[0-9;]*m", "", report)
-    causes = re.findall(r"(?:Failed in nopython mode pipeline.*\n\s*)+(.+)", report) or report.splitlines()
-    place = re.search(r'File "([^"]+)", line (\d+)', report)
-    where = f" ({place[1]}, line {place[2]})" if place else ""
-    cause = re.sub(r"_[0-9a-f]{24}", "", causes[-1].strip())
-    return f"numba cannot compile this code{where}: {cause[:240]}"
+        raise CompileError(summary(str(error))) from error

@@ -21,8 +21,14 @@ class Own(NamedTuple):
 
 def own(problem: ro.Problem) -> Own:
     """The moves from the problem's own propose method."""
-    if not (hasattr(problem.landscape, "propose") and hasattr(problem.landscape, "moves")):
+    landscape = problem.landscape
+    if not hasattr(landscape, "propose"):
         raise ro.RoframeError(
-            f"own needs a problem with the methods propose and moves, and {problem.name} lacks one."
+            f"own does not fit {problem.name}: it works on a problem with a propose method."
         )
-    return Own(ro.frozen(problem.landscape.moves(), "int64"))
+    kinds = (
+        landscape.moves()
+        if hasattr(landscape, "moves")
+        else (ro.SET, ro.SET_REAL, ro.SWAP, ro.REVERSE, ro.INSERT)
+    )
+    return Own(ro.frozen(list(kinds), "int64"))

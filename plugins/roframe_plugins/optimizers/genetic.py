@@ -1,5 +1,6 @@
 """The genetic algorithm (Holland, 1975)."""
 
+import contextlib
 import math
 from typing import Annotated
 
@@ -98,12 +99,25 @@ class Genetic:
             sample = getattr(self.cross, "sample", self.run.problem.sample)
             return sample(missing, self.run.rng)  # type: ignore[no-any-return]
         rng, count = self.run.rng, self.size - self.elite
-        parents = self.rows.take(self.select(self.scores, 2 * count, rng), axis=0)
+        parents = self._parents(2 * count)
         children = self.run.space.adopt(self.cross(parents[:count], parents[count:], rng), "A child")
+        if len(children) != count:
+            raise ro.RoframeError(
+                f"A crossover must make one child for each of {count} pairs, got {len(children)}."
+            )
         moves = np.empty(len(children), np.int64)
         _draw_poisson(self.mutation_rate, moves, rng.compiled)
         self.mutate(children, moves)
         return children
+
+    def _parents(self, count: int) -> ro.Array:
+        chosen = np.asarray(self.select(self.scores, count, self.run.rng))
+        if chosen.shape == (count,) and chosen.dtype.kind in "iu":
+            with contextlib.suppress(IndexError):
+                return self.rows.take(chosen, axis=0)
+        raise ro.RoframeError(
+            f"A selection must return {count} indices below {len(self.rows)}, got {chosen!r:.80}."
+        )
 
     def tell(self, rows: ro.Array, scores: ro.Array) -> None:
         best = self._admit(rows, scores, self.elite if self.stall.generations else len(self.rows))

@@ -40,7 +40,7 @@ class Metropolis(NamedTuple):
         return self.bears(loss, step, random)
 
     def accepts(self, current: float, proposed: float, step: int, random: ro.Random) -> bool:
-        return self.weighs(current, proposed, proposed - current, step, random)
+        return self.weighs(current, proposed, 0.0, step, random)
 
     def penalized(self, current: float, proposed: float, gain: float, step: int) -> float:
         feasible = current > ro.INFEASIBLE

@@ -9,6 +9,8 @@ def shuffle(problem: ro.Problem) -> ro.Selection:
     """Everyone in turn, whatever their scores. It suits a crossover that returns no worse than a parent."""
 
     def select(scores: ro.Array, count: int, rng: ro.Rng) -> ro.Array:
-        return np.concatenate([rng.permutation(len(scores)) for _ in range(count // len(scores) + 1)])[:count]
+        # The halves are paired off, so everyone meets the next in a random ring, and never themselves.
+        ring, half = rng.permutation(len(scores)), count // 2
+        return ring[np.r_[:half, 1 : count - half + 1] % len(ring)]
 
     return select
