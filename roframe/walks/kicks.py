@@ -65,7 +65,7 @@ def wander_loop(parts: tuple[Any, Any, Any, Any, Array, Array, Tally, Random], t
 
 @jit
 def iterate_loop(course: tuple[Any, Any, Any, Any, Base], terms: Terms) -> bool:
-    """Climb with the parts of an `advance_loop`, and kick between climbs. Returns whether the walk has ended."""
+    """Climb with the parts of an `advance_loop`, and kick between climbs. Returns whether it has ended."""
     climbing, kick_pricing, kick, judge, (earlier, state) = borrow(course)
     _, landscape, _, _, x, position, tally, random = climbing
     here, head, base = position[0], tally.head[0], state[0]

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from roframe.arrays import Array
-from roframe.compiled.marks import jit
+from roframe.compiled.marks import jit, optional
 from roframe.compiled.primitives import borrow
 from roframe.moves import NONE, OWN, Move
 from roframe.rng import Random
@@ -42,6 +42,12 @@ class Terms(NamedTuple):
     eager: bool
 
 
+@optional
+def weighs(rule: Any, current: float, proposed: float, gain: float, step: int, random: Random) -> bool:
+    """A rule may have this in place of `accepts`, to hear the gain in value, which infeasible scores hide."""
+    return rule.accepts(current, proposed, step, random)  # type: ignore[no-any-return]
+
+
 @jit
 def advance_loop(parts: tuple[Any, Any, Any, Any, Array, Array, Tally, Random], terms: Terms) -> bool:
     """Take random moves as the rule allows. Returns whether the walk has ended."""
@@ -62,7 +68,8 @@ def advance_loop(parts: tuple[Any, Any, Any, Any, Array, Array, Tally, Random], 
             new_value, new_violation = pricing.price(landscape, neighborhood, x, move, value, violation)
             new_score = score_of(new_value, new_violation, terms.sign)
             step += 1
-            accepted = rule.accepts(score, new_score, step, random) or new_score > record
+            gain = terms.sign * (new_value - value)
+            accepted = weighs(rule, score, new_score, gain, step, random) or new_score > record
             settle(neighborhood, move, accepted)
             if accepted:
                 if unsaved and new_score < best:
@@ -135,7 +142,7 @@ def scan_loop(parts: tuple[Any, Any, Any, Any, Array, Array, Tally, Random], ter
         lead = here["lead_score"] if here["ties"] else -math.inf
         while row < rows and step < end:
             while column < columns and step < end:
-                # Most moves fall short of the lead. This loop stores nothing, so its tables stay in registers.
+                # Most moves fall short of the lead. This loop stores nothing, so it runs in registers.
                 bar = lead if lead > _COMPRESS_BELOW and not terms.eager else -math.inf
                 last = min(columns, column + end - step)
                 while True:

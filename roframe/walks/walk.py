@@ -184,6 +184,8 @@ class Walk:
                     count_rows(self.x[None], np.array([measures]), scores, run.tally, run.problem.sign)
         elif math.isnan(scores[0]):
             run.evaluator.price(self.x[None], scores, run.tally)
+        if self._terrain is None:
+            here["value"] = run.problem.sign * scores[0]
         here["score"] = here["record"] = scores[0]
         self._start_due[0] = False
 
