@@ -155,20 +155,55 @@ def _count(columns: CodeColumns) -> None:
         own.entropies[i] = own.terms.entropy(own.totals[i])
 
 
+@kernel
+class PlaneColumns(NamedTuple):
+    """Columns of a few symbols, with a packed row of bits for each symbol."""
+
+    entropies: Array
+    totals: Array
+    terms: Terms
+    planes: Array  # by column, then symbol, then word
+
+    def against(self, i: int, others: Array, out: Array) -> None:
+        _, symbols, words = self.planes.shape
+        for t in range(len(others)):
+            mine, theirs, joint = self.planes[i], self.planes[others[t]], 0
+            for a in range(symbols):
+                for b in range(symbols):
+                    both = w = 0
+                    while w < words:  # a counted loop is vectorized, which costs more than a few words gain
+                        both += _ones(mine[U(a), U(w)] & theirs[U(b), U(w)])
+                        w += 1
+                    joint += self.terms.table[U(both)]
+            out[t] = self.terms.shared(joint, self.totals[i], self.totals[others[t]])
+
+
+@jit
+def _mark(codes: Array, planes: Array) -> None:
+    for i in range(len(codes)):
+        for row in range(codes.shape[1]):
+            planes[i, codes[i, row], row >> 6] |= U(1) << U(row & 63)
+
+
 def columns_of(table: Any) -> Columns:
     """Prepare a table with a sample in each row, for compiled code that needs many pairs but no matrix."""
     table = samples_of(table, "table", (2,))
     samples, count = table.shape
     shared = np.empty(count), np.zeros(count, np.int64), _terms(samples)
+    length = (samples + 63) // 64
     if not (table.dtype.kind in "biu" and table.max() <= 1 and table.min() >= 0):
         codes, span = codes_of(table)
         if span > 2:
             scratch = np.empty(span, np.int64), np.empty(samples, np.uint32), np.empty(samples, np.int32)
             coded = CodeColumns(*shared, codes, *scratch)
             _count(coded)
-            return coded
+            if span * span * (length + 2) > 4 * samples:  # all pairs of symbols cost more than one pass
+                return coded
+            planes = np.zeros((count, span, length), np.uint64)
+            _mark(codes, planes)
+            return PlaneColumns(*shared, planes)
         table = codes.T
-    words = np.zeros(((samples + 63) // 64, count), np.uint64)
+    words = np.zeros((length, count), np.uint64)
     packed = BitColumns(*shared, words, np.zeros(count, np.int64), np.empty(count, np.int64))
     _pack(frozen(table, np.int8), packed)
     return packed

@@ -29,4 +29,4 @@ def _distribution(given: Any, name: str) -> Array:
     # The slack admits probabilities that were written down with a few digits.
     if abs((total := float(shares.sum())) - 1) > 2e-3:
         raise RoframeError(f"{name} must add up to 1, got {total:.6g}. Divide counts by their sum.")
-    return shares / total
+    return np.asarray(shares / total)

@@ -14,6 +14,7 @@ from roframe_plugins.models.orders import Adjacency, Positions
 from roframe_plugins.models.structures import MAX_LINKED, Structure, greedy_chain, spanning_tree
 
 _SPACES = ro.Bits, ro.Labels, ro.Integers, ro.Reals, ro.Permutation, ro.Subset
+_MAX_UNPACKED = 1000  # positions other than bits; with more, a tree costs far more time than it saves
 _MAX_COUNTED = 8  # integers with more values than this are modelled by mean and spread
 
 
@@ -48,7 +49,8 @@ def adjacency(problem: ro.Problem) -> ro.DistributionModel:
 
 def auto(problem: ro.Problem) -> ro.DistributionModel:
     """The tree, or independent positions if there are too many. On permutations it vies with adjacency."""
-    structure = spanning_tree if problem.space.size <= MAX_LINKED else None
+    most = MAX_LINKED if isinstance(problem.space, ro.Bits | ro.Subset) else _MAX_UNPACKED
+    structure = spanning_tree if problem.space.size <= most else None
     return _model("The default model", problem.space, structure, rivalled=True)
 
 

@@ -8,10 +8,11 @@ import roframe as ro
 from roframe_plugins.models.structures import Edge
 
 _LEAST_SHARE = 0.1
+_LOSERS_FIT = 4  # generations between fits of a model that draws the least share
 _MEMORY = 0.8  # of a rival's record, from one generation to the next
 
 
-def row_keys(rows: ro.Array) -> list[bytes]:
+def _row_keys(rows: ro.Array) -> list[Any]:
     """Equal for equal rows, and fit for a set."""
     whole_row = np.dtype((np.void, rows.shape[1] * rows.itemsize))
     return list(np.ascontiguousarray(rows).view(whole_row).ravel().tolist())
@@ -68,23 +69,25 @@ class Rivals:
 
     def __init__(self, first: Any, second: Any) -> None:
         self.models = [first, second]
-        self.records = np.ones(2)
+        self.records, self.fits = np.ones(2), 0
         self.drawn: list[list[bytes]] = [[], []]
         self.kept: list[bytes] = []
 
     def fit(self, rows: ro.Array, rng: ro.Rng) -> None:
-        before, self.kept = self.kept, row_keys(rows)
+        before, self.kept = self.kept, _row_keys(rows)
         new = set(self.kept).difference(before)
         rates = [(len(new.intersection(keys)) + 0.01) / (len(keys) + 1) for keys in self.drawn]
         self.records = _MEMORY * self.records + np.array(rates) / sum(rates)
-        for model in self.models:
-            model.fit(rows, rng)
+        for model, record in zip(self.models, self.records, strict=True):
+            if record > _LEAST_SHARE * self.records.sum() or self.fits % _LOSERS_FIT == 0:
+                model.fit(rows, rng)
+        self.fits += 1
 
     def sample(self, count: int, rng: ro.Rng) -> ro.Array:
         share = np.clip(self.records[0] / self.records.sum(), _LEAST_SHARE, 1 - _LEAST_SHARE)
         first = int(rng.binomial(count, share))
         samples = self.models[0].sample(first, rng), self.models[1].sample(count - first, rng)
-        self.drawn = [row_keys(rows) for rows in samples]
+        self.drawn = [_row_keys(rows) for rows in samples]
         return np.concatenate(samples)
 
     def dependencies(self) -> list[Edge]:

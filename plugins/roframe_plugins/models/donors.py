@@ -45,8 +45,8 @@ def _group(columns: ro.Array, parents: ro.Array, values: ro.Array, starts: ro.Ar
         own_mask, keys, ends = (mask if parents[i] >= 0 else 0), columns[parents[i]], starts[i]
         for row in range(len(keys)):
             ends[U(keys[row] & own_mask)] += 1
-        for key in range(1, len(ends)):
-            ends[key] += ends[key - 1]
+        for group in range(1, len(ends)):
+            ends[group] += ends[group - 1]
         for row in range(len(keys)):
             key = U(keys[row] & own_mask)
             ends[key] -= 1

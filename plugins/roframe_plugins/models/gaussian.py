@@ -15,7 +15,8 @@ from roframe_plugins.models.structures import Linked, Structure
 
 _MAX_SQUARED_CORRELATION = 1 - 1e-12
 _FASTEST_SHRINK = 0.5  # of a spread, from one fit to the next
-_SCALE_STEP, _MAX_SCALE = 1.1, 10.0
+_SCALE_STEP, _MIN_SCALE, _MAX_SCALE = 1.1, 0.1, 10.0
+_IDLE_FITS = 4  # without a record, before samples are drawn closer than the rows lie
 _PUSHED_SHARE, _PUSH = 0.25, 2.0
 
 
@@ -46,7 +47,7 @@ class Gaussian(Linked):
         self.spread, self.correlations = np.zeros(len(low)), np.zeros(len(low))
         self.units = np.zeros((len(low), 1))
         self.best: ro.Array | None = None
-        self.scale = 1.0
+        self.scale, self.idle = 1.0, 0
 
     def columns(self) -> Columns:
         return NormalColumns(self.units.any(axis=1).astype(float), self.units)
@@ -71,11 +72,13 @@ class Gaussian(Linked):
         self.correlations = (self.units * self.units[self.parents]).sum(axis=1) * (self.parents >= 0)
 
     def _adapt_scale(self, gains: ro.Array) -> None:
-        """Widen while new records come from far out, and go back when there are none."""
+        """Widen while new records come from far out, and narrow when there are none."""
+        self.idle = 0 if len(gains) else self.idle + 1
         if not len(gains):
-            self.scale = max(self.scale / _SCALE_STEP, 1.0)
+            if self.scale > 1 or self.idle > _IDLE_FITS:
+                self.scale = max(self.scale / _SCALE_STEP, _MIN_SCALE)
             return
-        scores = (gains.mean(axis=0) - self.mean) / _or_one(self.spread)
+        scores = (gains.mean(axis=0) - self.mean) / _or_one(self.spread * min(math.sqrt(self.scale), 1))
         if (np.abs(scores - self.correlations * scores[self.parents]) > self._left_over()).any():
             self.scale = min(self.scale * _SCALE_STEP, _MAX_SCALE)
 

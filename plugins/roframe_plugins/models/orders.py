@@ -84,7 +84,7 @@ def _relink(neighbors: ro.Array, items: Free, rows: ro.Array, random: ro.Random)
     free, stream, size = ro.borrow(items), ro.borrow(random), rows.shape[1]
     for row in range(len(rows)):
         x = rows[row]
-        first, length = stream.below(size), 1 + int(size ** stream.uniform())
+        first, length = stream.below(size), 2 + stream.below(size)
         for place in range(first, first + min(length, size)):
             free.give(x[place % size])
         for place in range(first, first + min(length, size)):

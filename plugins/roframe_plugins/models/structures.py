@@ -10,7 +10,7 @@ import roframe as ro
 from roframe.information import Columns
 
 MAX_LINKED = 10_000
-_PAIRS_A_CALL = 500_000  # Ctrl-C waits for a compiled call
+_PAIRS_A_CALL = 100_000  # Ctrl-C waits for a compiled call
 
 Edge: TypeAlias = tuple[int, int, float]
 
@@ -97,7 +97,11 @@ def spanning_tree(columns: Columns, samples: float, rng: ro.Rng) -> Forest:
     ends = heavy.parents[linked].tolist(), linked.nonzero()[0].tolist()
     graph = nx.Graph()
     graph.add_weighted_edges_from(zip(*ends, heavy.weights[linked].tolist(), strict=True))
-    neighbors = dict(nx.maximum_spanning_tree(graph).adjacency())
+    tree = nx.maximum_spanning_tree(graph)
+    neighbors = dict(tree.adjacency())
+    # A graph refers to itself, so its edges would pile up until a full garbage collection.
+    graph.clear()
+    tree.clear()
     order, parents = heavy.order[~linked[heavy.order]].tolist(), [-1] * len(linked)
     for parent in order:
         for child in neighbors.get(parent, ()):

@@ -22,24 +22,33 @@ def single_positions(size: int) -> Sets:
     return Sets(positions, np.column_stack([positions, positions + 1]))
 
 
+@ro.jit
+def _distances(shared: ro.Array) -> ro.Array:
+    """For each pair in turn, the share of its joint entropy that is not mutual."""
+    size, pair = len(shared), 0
+    entropies, distances = np.empty(size), np.empty(size * (size - 1) // 2)
+    for i in range(size):
+        entropies[i] = shared[i, i]
+    for i in range(size):
+        for j in range(i + 1, size):
+            distances[pair] = max(1 - shared[i, j] / (entropies[i] + entropies[j] - shared[i, j]), 0.0)
+            pair += 1
+    return distances
+
+
 def linkage_sets(rows: ro.Array) -> Sets:
-    """The clusters of average linkage, on the share of two positions' entropy that they do not share.
+    """The clusters of average linkage over the positions that vary, and each other position alone.
 
     Left out are the whole, and the pieces of a set whose positions all determine each other.
     """
     with ro.untimed():
         from scipy.cluster.hierarchy import linkage
-        from scipy.spatial.distance import squareform
 
     varies = (rows != rows[0]).any(axis=0)
     live, constant = varies.nonzero()[0], (~varies).nonzero()[0]
     if len(live) < 2:
         return single_positions(rows.shape[1])
-    shared = pairwise_mutual_information(rows[:, live])
-    joint = np.add.outer(shared.diagonal(), shared.diagonal())
-    joint -= shared
-    shared /= joint
-    merges = linkage(np.maximum(1 - squareform(shared, checks=False), 0), "average")
+    merges = linkage(_distances(pairwise_mutual_information(rows[:, live])), "average")
     sizes = [1] * len(live) + merges[:, 3].astype(int).tolist()
     starts, spans = [0] * len(sizes), single_positions(rows.shape[1]).spans[len(live) :].tolist()
     for node, (first, second, distance, _) in reversed(list(enumerate(merges.tolist(), len(live)))):

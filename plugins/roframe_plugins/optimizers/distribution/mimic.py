@@ -9,13 +9,23 @@ from typing import Annotated, Any
 import numpy as np
 
 import roframe as ro
-from roframe_plugins.models.combined import row_keys
 from roframe_plugins.models.structures import MAX_LINKED
+from roframe_plugins.optimizers.distribution.distinct import best_distinct
 from roframe_plugins.optimizers.populations import PopulationSize, Stall, first_rows, fitting_size
 
 _PATIENCE = 15  # generations
-_USUAL_SIZE = 200
-_GROWTH_NUMBERS = 2**20  # a population stops doubling at this many, so memory does not follow a run's length
+_THRESHOLD_PATIENCE = 3
+_GROWTH_NUMBERS = 2**19  # a population stops doubling at this many, so memory does not follow a run's length
+
+
+def _first_size(run: ro.Run) -> int:
+    """Noise from the other positions grows with the root of their number, and so must the sample."""
+    space, evaluations = run.space, run.budget.evaluations
+    size = 20 * math.sqrt(space.size * (math.log2(max(space.k, 2)) if isinstance(space, ro.Labels) else 1))
+    if evaluations == ro.UNLIMITED:
+        # On compiled bits the tree takes more time than many samples. Elsewhere time may buy only a few.
+        size = 1200 if run.problem.compiled and isinstance(space, ro.Bits) else min(size, 200)
+    return int(min(size, math.sqrt(evaluations), max(200, _GROWTH_NUMBERS // space.size)))
 
 
 class Mimic:
@@ -25,7 +35,7 @@ class Mimic:
 
     Args:
         model: The distribution model. By default the dependency tree.
-        population: Samples in a generation. By default 200, fewer on a small budget and more after a restart.
+        population: Samples in a generation. By default 200 on 100 bits, and doubled at a restart.
         keep: How many of the best the model is fitted to, as a share of the population.
     """
 
@@ -42,13 +52,13 @@ class Mimic:
         self.restart()
 
     def restart(self) -> None:
-        self.size = fitting_size(self.run, self.population, _USUAL_SIZE)
+        self.size = fitting_size(self.run, self.population, _first_size(self.run))
         self._begin(*self.run.starts)
         self.best_rows, self.best_score = self.rows[:0], -math.inf
 
     def _begin(self, rows: ro.Array, scores: ro.Array) -> None:
         self.rows, self.scores = rows, scores
-        self.stall = Stall(_PATIENCE)
+        self.stall, self.threshold, self.level_for = Stall(_PATIENCE), -math.inf, 0
         self.model: ro.DistributionModel = self.model_spec.build(self.run.problem)
         if not (hasattr(self.model, "fit") and hasattr(self.model, "sample")):
             raise ro.RoframeError(f"The model {self.model_spec} needs fit(rows, rng) and sample(count, rng).")
@@ -63,7 +73,10 @@ class Mimic:
         self.receive(ro.Population(rows, scores))
         if self.scores[0] > self.best_score:
             self.best_rows, self.best_score = self.rows, float(self.scores[0])
-        if self.stall.after(self.scores):
+        # One lucky sample may stay the best for long, while the threshold shows that the model still learns.
+        threshold = float(self.scores[-1])
+        self.threshold, self.level_for = threshold, 0 if threshold > self.threshold else self.level_for + 1
+        if self.stall.after(float(self.scores[0])) and self.level_for >= _THRESHOLD_PATIENCE:
             if self.run.single:
                 self.run.finish()
             larger = max(self.size, min(2 * self.size, _GROWTH_NUMBERS // self.run.space.size))
@@ -72,11 +85,11 @@ class Mimic:
 
     def receive(self, migrants: ro.Population) -> None:
         # Newcomers stand first and so win ties, which lets the model drift along a plateau.
-        rows = np.concatenate([migrants.rows, self.rows])
-        scores = np.concatenate([migrants.scores, self.scores])
-        distinct = np.fromiter(dict(zip(row_keys(rows), range(len(rows)), strict=True)).values(), np.intp)
-        kept = distinct[(-scores[distinct]).argsort(kind="stable")[: max(2, round(self.keep * self.size))]]
-        self.rows, self.scores = rows.take(kept, axis=0), scores[kept]
+        rows, scores = (
+            np.concatenate([migrants.rows, self.rows]),
+            np.concatenate([migrants.scores, self.scores]),
+        )
+        self.rows, self.scores = best_distinct(rows, scores, max(2, round(self.keep * self.size)))
 
     def report(self) -> dict[str, Any]:
         """The tree of the rows that were kept at the last gain. Later ones have converged or started over."""
