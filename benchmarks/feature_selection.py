@@ -2,11 +2,11 @@
 
 import csv
 import json
+import os
 import subprocess
 import sys
 import tempfile
 import time
-import warnings
 from pathlib import Path
 
 import harness
@@ -28,7 +28,6 @@ NUMERIC = {
     "Sonar": "kNN",
     "Ionosphere": "logistic",
     "BostonHousing": "Ridge",
-    "Zoo": "GaussianNB",
     "musk": "LDA",
     "madelon": "GaussianNB",
 }
@@ -149,15 +148,22 @@ def auto(arguments):
 def madelon(arguments):
     file, target = tables(arguments)["madelon"]
     table = harness.Table(
-        "seed", "wall seconds", "columns", "informative", "held out", "all columns", "search"
+        "seed", "wall seconds", "CPU seconds", "columns", "informative", "held out", "all columns", "search"
     )
     for seed in range(arguments.seeds if arguments.full else 1):
         words = ["select", file, "--target", target, "--model", "knn", "--seed", str(seed), "--json"]
-        began = time.perf_counter()
+        began, used = time.perf_counter(), sum(os.times()[2:4])
         found = json.loads(subprocess.check_output([sys.executable, "-m", "roframe", *words]))
         seconds, chosen = time.perf_counter() - began, set(found["selected"])
         scores = (found[key] for key in ("held_out_score", "held_out_score_all_columns", "search_score"))
-        table.row(seed, seconds, len(chosen), len(chosen & INFORMATIVE) / len(chosen), *scores)
+        table.row(
+            seed,
+            seconds,
+            sum(os.times()[2:4]) - used,
+            len(chosen),
+            len(chosen & INFORMATIVE) / len(chosen),
+            *scores,
+        )
 
 
 def select(file, target, *words):
@@ -209,6 +215,5 @@ if __name__ == "__main__":
         "--full", action="store_true", help="add musk, madelon and a longer forest: 12 minutes"
     )
     given = parser.parse_args()
-    warnings.filterwarnings("ignore", "The least populated class")
     for section in given.sections or SECTIONS:
         SECTIONS[section](given)

@@ -1,13 +1,15 @@
 """Decides what a column of text holds: numbers, with which decimal mark, or categories."""
 
+import itertools
 import re
 import shlex
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 import numpy as np
 import pandas as pd
 
+from roframe.arrays import Array
 from roframe.errors import RoframeError
 from roframe.tables.names import tidy
 from roframe.tables.numerals import currencies, is_gap, number
@@ -28,29 +30,31 @@ class Column:
         self.name, self.rows, self.missing = name, cells.index, missing
         self.codes, spellings = pd.factorize(cells)
         self.spellings: list[str] = [spelling.strip() for spelling in spellings]
-        self.readings: dict[str, list[float]] = {}
+        self.readings: dict[str, Array] = {}
 
     def parse(self, notes: list[str]) -> None:
         """Find the readings. A column of numbers with a stray word is refused."""
-        given = [each for each in self.spellings if not (each in self.missing or is_gap(each))]
+        gaps = np.array([each in self.missing or is_gap(each) for each in self.spellings])
+        given = list(itertools.compress(self.spellings, ~gaps))
         if all(map(str.isdecimal, given)) and any(map(CODE.fullmatch, given)):
             notes.append(f"Read {self.name!r} as text, since its digits are codes.")
             return
         if not given and any(each.isalpha() and not is_gap(each, False) for each in self.spellings):
             return
         marks = ".," if any("," in each or "." in each for each in given) else "."
-        parsed = {mark: {each: number(each, mark) for each in given} for mark in marks}
-        for mark, values in parsed.items():
-            if None not in values.values():
-                self.readings[mark] = [
-                    np.nan if (v := values.get(each)) is None else v for each in self.spellings
-                ]
+        for mark in marks:
+            numbers = itertools.takewhile(
+                lambda value: value is not None, map(number, given, itertools.repeat(mark))
+            )
+            if len(found := list(numbers)) == len(given):
+                self.readings[mark] = np.full(len(self.spellings), np.nan)
+                self.readings[mark][~gaps] = found
         if self.readings and len(signs := currencies(given)) > 1:
             raise RoframeError(
                 f"the column {self.name!r} mixes {' and '.join(sorted(signs))}. Convert them to one."
             )
         if not self.readings:
-            self._refuse_strays(list(parsed.values()), notes)
+            self._refuse_strays([{each: number(each, mark) for each in given} for mark in marks], notes)
 
     def _refuse_strays(self, parsed: list[dict[str, float | None]], notes: list[str]) -> None:
         counts: Counter[str] = Counter()
@@ -83,10 +87,9 @@ class Column:
         row = self.rows[np.argmax(self.codes == self.spellings.index(spelling))]
         return f"the column {self.name!r} has {spelling[:40]!r} in row {row}"
 
-    @property
-    def marked(self) -> list[str]:
+    def marked(self) -> Iterator[str]:
         """The spellings that hold a point or a comma."""
-        return [each for each in self.spellings if ("." in each or "," in each) and not is_gap(each)]
+        return (each for each in self.spellings if ("." in each or "," in each) and not is_gap(each))
 
     @property
     def ambiguous(self) -> bool:
@@ -96,10 +99,10 @@ class Column:
     @property
     def looks_grouped(self) -> bool:
         """Whoever writes 30 without decimals does not write 1.2 as 1.200."""
-        return any(each.endswith("0") for each in self.marked) and any(map(str.isdecimal, self.spellings))
+        return any(each.endswith("0") for each in self.marked()) and any(map(str.isdecimal, self.spellings))
 
     def numbers(self, mark: str) -> pd.Series:
-        return pd.Series(np.array(self.readings[mark], float)[self.codes], self.rows)
+        return pd.Series(self.readings[mark][self.codes], self.rows)
 
     def text(self, notes: list[str] | None = None) -> pd.Series:
         """The cells as text. With `notes`, words that differ only in letter case become one."""
@@ -123,7 +126,7 @@ class Column:
 
 def decimal_mark(column: Column, seen: set[str], separator: str) -> str:
     """The mark of an ambiguous column, given those that the other columns were `seen` to use."""
-    example = column.marked[0]
+    example = next(column.marked())
     mark = "." if "." in example else ","
     if len(seen) == 1 and not (separator == "," and seen == {","}):
         return next(iter(seen))

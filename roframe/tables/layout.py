@@ -16,6 +16,7 @@ _SEPARATORS = "\t", ";", "|", ",", SPACE
 _NAMED = {"tab": "\t", "\\t": "\t", "space": SPACE, "whitespace": SPACE, "comma": ",", "semicolon": ";"}
 _SAMPLE_ROWS = 100
 _SAMPLE_COLUMNS = 60
+_MAX_BLANK_ROWS = 10_000
 _DATE = re.compile(r"\d+[-/.]\d+[-/.]\d+.*")
 
 
@@ -53,7 +54,8 @@ def find_layout(
         raise RoframeError(f"--separator must be one character, tab or space, got {separator!r}.")
     records = [record for record in _records(text, separator, skip or 0) if record.row not in ignored]
     if not records:
-        raise RoframeError("it holds no rows.")
+        long = text.count("\n") > (skip or 0) + _MAX_BLANK_ROWS
+        raise RoframeError(f"it begins with {_MAX_BLANK_ROWS:,} empty rows." if long else "it holds no rows.")
     if max(len(record.cells) for record in records) > MAX_COLUMNS:
         raise RoframeError(f"a table may have {MAX_COLUMNS:,} columns, and this one has more.")
     top, has_header = _Head(records).start(header, settled=skip is not None)
@@ -93,12 +95,18 @@ def _records(text: str, separator: str, skip: int) -> list[Record]:
             if row > skip and record.filled:
                 records.append(record)
             start = ends.pop()
-            if len(records) == _SAMPLE_ROWS or (len(records) > 20 and start > 1_000_000):
+            if (
+                len(records) == _SAMPLE_ROWS
+                or (len(records) > 20 and start > 1_000_000)
+                or row > skip + _MAX_BLANK_ROWS
+            ):
                 break
     except csv.Error:
-        if separator in text[start : start + csv.field_size_limit()] and '"' in text:
-            line = text.count("\n", 0, start) + 1
-            raise RoframeError(f"a quote in line {line} is never closed.") from None
+        line = text.count("\n", 0, start) + 1
+        raise RoframeError(
+            f"line {line} has a quote that is never closed, "
+            f"or a cell of over {csv.field_size_limit():,} letters."
+        ) from None
     return records
 
 
@@ -168,15 +176,16 @@ class _Head:
     def _titles(self) -> int:
         records = self.records
         if not self.numeric:
-            widest = max(record.filled for record in records)
-            return next(i for i, record in enumerate(records) if record.filled >= min(self.usual, widest))
+            # A header may leave a column of row names unnamed.
+            return next(
+                i for i, each in enumerate(records) if each.filled + (not each.cells[0]) >= self.usual
+            )
         data = next(
             (i for i, each in enumerate(records) if each.filled >= self.usual and not self._wordy(each)),
             len(records),
         )
         headers = [i for i in range(data) if self._wordy(records[i]) and self._wide(records[i])]
         if not headers:
-            # A header may leave a column of row names unnamed.
             full = len(records[min(data, len(records) - 1)].cells)
             fitting = (i for i, each in enumerate(records) if self._wide(each) or self._names(each, full))
             return next(fitting, 0)
@@ -204,8 +213,8 @@ class _Head:
         new = [
             cell for i, cell in words.items() if cell not in self._column(i, rest) and not _DATE.match(cell)
         ]
-        if not self.numeric:
-            return 2 * len(new) < len(words)
+        if not any(map(is_number, cells)) or not self.numeric:
+            return 2 * len(new) < len(words) or not words
         whole = [int(cell) for cell in cells if cell.isdecimal() and len(cell) < 10]
         counting = len(whole) >= max(2, len(self.numeric)) and whole == list(
             range(whole[0], whole[0] + len(whole))

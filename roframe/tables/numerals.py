@@ -8,6 +8,7 @@ import unicodedata
 _GAP = re.compile(r"|NA|N/A|n/a|NaN|nan|NULL|null|<NA>|\?|#[A-Z/0]+[!?]?")
 _GAP_AMONG_NUMBERS = re.compile(r"n\.?/?a\.?|nan|none|null|missing|[-\u2013\u2014.*?#]+", re.IGNORECASE)
 _CURRENCY = re.compile(r"R?\$|[€£¥₹]")
+_PLAIN = {decimal: re.compile(rf"-?[0-9]{{1,30}}(?:[{decimal}][0-9]+)?") for decimal in ".,"}
 _SPELLING = {
     decimal: re.compile(
         rf"(?P<whole>\d*|[1-9]\d{{0,2}}(?P<mark>[{grouping} '\u2019])"
@@ -35,6 +36,8 @@ def number(cell: str, decimal: str) -> float | None:
     """The finite number that a cell spells with this decimal mark, or None."""
     if len(cell) > 400:
         return None
+    if _PLAIN[decimal].fullmatch(cell):
+        return float(cell.replace(",", "."))
     text = cell if cell.isascii() else _in_ascii(cell)
     text, factor = _CURRENCY.sub("", text, count=1).strip(), 1
     if text.endswith("%"):

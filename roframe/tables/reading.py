@@ -171,7 +171,12 @@ def _values(
     for column in columns:
         if column.name not in verbatim:
             column.parse(notes)
-    seen = {mark for column in columns if not column.ambiguous and column.marked for mark in column.readings}
+    seen = {
+        mark
+        for column in columns
+        if not column.ambiguous and any(column.marked())
+        for mark in column.readings
+    }
     if any(column.ambiguous for column in columns) and (plain.select_dtypes(float) % 1 > 0).any(axis=None):
         seen.add(".")
     values = {}

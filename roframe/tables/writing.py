@@ -1,5 +1,6 @@
 """Writes tables whole, never over their source, and with no text that a spreadsheet would run."""
 
+import functools
 import gzip
 import io
 import os
@@ -33,7 +34,9 @@ def _inert_frame(frame: pd.DataFrame) -> pd.DataFrame:
     for position, dtype in enumerate(frame.dtypes):
         if dtype.kind not in "biufcmM":
             cells = frame.iloc[:, position]
-            safe.isetitem(position, pd.Series([inert(cell) for cell in cells], cells.index, dtype=object))
+            once = functools.cache(inert)
+            made = [once(cell) if type(cell) is str else inert(cell) for cell in cells.tolist()]
+            safe.isetitem(position, pd.Series(made, cells.index, dtype=object))
     return safe.set_axis([inert(name) for name in frame.columns], axis=1)
 
 

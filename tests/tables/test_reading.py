@@ -103,6 +103,8 @@ def test_what_is_ambiguous_names_the_option_that_settles_it(read, content, messa
     ("content", "message"),
     [
         ("", "no rows"),
+        ("\n" * 20_000 + CLEAN, "10,000 empty rows"),
+        ("x" * 200_000, "a cell of over"),
         ("x,y\n", "no rows below"),
         (
             CLEAN.replace("2.25", "about 2"),
@@ -141,6 +143,8 @@ def test_tables_of_one_column_and_of_words_alone(read):
     assert read("my value\n1\n2.5\n").frame.to_dict("list") == {"my value": [1, 2.5]}
     assert read("1\n2.5\n").frame.to_dict("list") == {"column1": [1, 2.5]}
     assert list(read("Title\ncap,odor\nx,p\nb,a\nx,p\n").frame) == ["cap", "odor"]
+    assert list(read(",cap,odor\n0,x,p\n1,b,a\n2,x,p\n").frame) == ["column1", "cap", "odor"]
+    assert list(read(",cap,odor\nann,x,p\nbo,b,a\ncy,x,p\n").frame) == ["column1", "cap", "odor"]
     assert len(read("x,p\nb,a\nx,p\n").frame) == 3
 
 

@@ -33,6 +33,8 @@ def task_of(estimator: Any, x: Any, y: Any, cv: Any, scoring: Any, groups: Any) 
     try:
         x = check_array(x, accept_sparse="csc", dtype=np.float64, ensure_all_finite="allow-nan")
         y = None if y is None else np.asarray(y)
+        if y is not None and y.dtype.kind == "f":
+            y = y.astype(np.float64)
         check_consistent_length(x, y, groups)
         if groups is not None and (cv is None or isinstance(cv, numbers.Integral)):
             # scikit-learn would ignore the groups here.

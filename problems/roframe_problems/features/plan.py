@@ -22,7 +22,8 @@ class Plan:
         self.further, self.batch_size = self._path(steps), None
         if scorer is not None:
             seconds = scorer.model.seconds(steps * columns_each)
-            self.further = min(scorer.model.effort * self.further, int(_FURTHER_SECONDS / seconds) + 1)
+            effort = 1 if scorer.data.doubtful.any() else scorer.model.effort  # those run the real estimator
+            self.further = min(effort * self.further, int(_FURTHER_SECONDS / seconds) + 1)
             self.batch_size = int(_BATCH_SECONDS / seconds) + 1
         self.budget = self._path(steps) + self.further
 

@@ -57,7 +57,9 @@ def _fold_score(task: Task, scorer: Any, columns: ro.Array, fold: int) -> float:
 def _quiet_score(task: Task, scorer: Any, columns: ro.Array, fold: int, proven: bool) -> float:
     from sklearn import config_context
 
-    with warnings.catch_warnings(action="ignore"), config_context(skip_parameter_validation=proven):
+    with warnings.catch_warnings(), config_context(skip_parameter_validation=proven):
+        warnings.resetwarnings()  # a forest installs each filter anew for each of its trees
+        warnings.simplefilter("ignore")
         try:
             return _fold_score(task, scorer, columns, fold)
         except (ValueError, IndexError, ArithmeticError):

@@ -116,7 +116,7 @@ def command(
     facts = _facts(trial, target, list(data.features))
     show_notes(trial.notes)
     if as_json:
-        print_json(facts)
+        print_json({**facts, "notes": [*data.notes, *trial.notes]})
     else:
         click.echo(_text(facts))
     if out is not None:

@@ -13,7 +13,7 @@ class Sequential(Rounds):
 
     The first steps may lie outside the space, as when exactly ten items are wanted. Where the problem
     has a `wider` space they are priced aside, and each round is topped up to a guess that is valid, so a
-    run that is cut short has an answer. Elsewhere stand-ins fill the row, and each round replaces one.
+    run that is cut short has an answer. Elsewhere arbitrary items fill the row, and each round replaces one.
     """
 
     def __init__(self, run: ro.Run, name: str, floating: bool, patience: int | None) -> None:
@@ -33,7 +33,7 @@ class Sequential(Rounds):
         self.taken = rows[0].astype(bool) ^ self.removing if len(rows) else np.zeros(self.size, bool)
         self.records = np.full(self.size + 1, -np.inf)  # the best score for each number of items taken
         self.ranking = np.arange(self.size)  # the items, most promising first
-        self.stand_ins = self.ranking[: 0 if len(rows) else self.floor]
+        self.fillers = self.ranking[: 0 if len(rows) else self.floor]
         if len(rows):
             self.records[self.count] = scores[0]
         if not len(rows) and (self.fewest == 0 or self.fewest > max(self.floor, 1)):
@@ -55,9 +55,9 @@ class Sequential(Rounds):
         self._begin("guess", guess, np.array([UNCHANGED]), self.fewest)
 
     def _advance(self) -> None:
-        self.stand_ins = self.stand_ins[:-1]
+        self.fillers = self.fillers[:-1]
         base = self.taken.copy()
-        base[self.stand_ins] = True
+        base[self.fillers] = True
         since_best = self.count - self.fewest - int(self.records[self.fewest :].argmax())
         over = self.count >= self.most or (self.patience is not None and since_best >= self.patience)
         self._begin("take", base, np.flatnonzero(~base)[: 0 if over else None], int(base.sum()) + 1)
@@ -70,7 +70,7 @@ class Sequential(Rounds):
             self._go_on()
 
     def _go_on(self) -> None:
-        if self.count + 1 < self.fewest and self.floor < self.fewest and not len(self.stand_ins):
+        if self.count + 1 < self.fewest and self.floor < self.fewest and not len(self.fillers):
             self._guess()
         else:
             self._advance()

@@ -87,7 +87,7 @@ class Discriminant(_Linear):
             within = fold.train - means @ members
             # scikit-learn divides by the spread within classes, even if that is rounding error alone.
             flat = np.abs(within).max(axis=1) <= 1e-6 * np.abs(fold.train).max(axis=1)
-            data.doubtful |= flat & ~(fold.constant & (fold.train[:, 0] % 1 == 0))
+            data.doubtful[flat] |= (fold.train[flat] % 1).any(axis=1) | within[flat].any(axis=1)
             within /= math.sqrt(rows - data.outputs * _corrects_for_classes())
             parts.append((within, fold.test - centre, means - centre, np.log(counts / rows)))
         super().__init__(data, parts, 0.0, 0.0)

@@ -44,8 +44,6 @@ def incremental_scorer(task: Task) -> Incremental | None:
         type_of_target(y) in ("binary", "multiclass") if classify else y.dtype.kind in "biuf" and _moderate(y)
     ):
         return None
-    if y.dtype.kind == "f" and y.dtype != np.float64 and not classify:
-        return None
     data = FoldData(task, scaler, classify)
     if not classify:
         metric = regression_metric(task.scoring, data)
