@@ -14,7 +14,7 @@ Metric: TypeAlias = str | Callable[[Array, Array], float]
 """A name that SciPy's `cdist` knows, `manhattan`, `precomputed`, or a function of two points."""
 
 GIGABYTES = 4.0
-_LARGEST = 1e100  # sums of squares stay finite
+_LARGEST = 1e70  # squares and their sums stay far from overflow
 _WORTH_PRODUCTS = 16  # columns from which a matrix product is the quicker way to distances
 _BLOCK = 2**20
 _ALIASES = {"manhattan": "cityblock", "l1": "cityblock", "l2": "euclidean"}

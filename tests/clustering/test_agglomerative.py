@@ -79,7 +79,7 @@ def test_each_stopping_rule_loses_its_own_property(rule, lost):
     "method", [Agglomerative(2, "complete", "precomputed"), KMeans(2, random_state=0)], ids=str
 )
 def test_a_counterexample_to_consistency_is_one(method):
-    labels, given, changed, changed_labels = check_kleinberg(method, trials=100).consistency.counterexample
+    labels, given, changed, changed_labels = check_kleinberg(method, trials=200).consistency.counterexample
     assert adjusted_rand_score(method.fit_predict(given), labels) == 1
     assert (
         adjusted_rand_score(method.fit_predict(changed), changed_labels)

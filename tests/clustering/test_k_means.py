@@ -100,7 +100,7 @@ def test_one_cluster_and_one_for_each_point(blobs):
     assert KMeans(15).fit(points).inertia_ == 0
 
 
-@pytest.mark.parametrize("scale", [1e-90, 1, 1e80])
+@pytest.mark.parametrize("scale", [1e-90, 1, 1e55])
 def test_a_far_outlier_does_not_blur_the_rest(blobs, scale):
     points, truth = blobs(8)
     model = KMeans(9, random_state=0).fit(np.r_[[[1e9, -1e9]], points] * scale)
@@ -125,7 +125,7 @@ def test_it_stands_in_for_scikit_learn(blobs):
     [
         ([[0, 1], [2, np.nan]], {}, "NaN in row 1, column 1"),
         ([[0.0], [-0.0], [1]], {"k": 3}, "3 clusters need as many distinct points.* hold 2"),
-        ([[1e200], [0]], {}, "within 1e\\+100"),
+        ([[1e200], [0]], {}, "within 1e\\+70"),
         ([[0, 1], [2]], {}, "all of one length"),
         ([], {}, "a point in each row"),
         (None, {}, "needs its points"),

@@ -103,3 +103,11 @@ def test_a_component_for_each_distinct_point(kind, points):
     model = GaussianMixture(k, covariance_type=kind, random_state=0).fit(points)
     assert len(set(model.labels_)) == k
     assert np.isfinite(model.score(points))
+
+
+def test_a_checkpoint_resumes_exactly(tmp_path):
+    posed = ro.problem("gaussian-mixture", data=np.random.default_rng(0).normal(size=(80, 2)), k=4)
+    whole = ro.solve(posed, "rhc", evaluations=12, seed=1)
+    for evaluations in 5, 12:
+        resumed = ro.solve(posed, "rhc", evaluations=evaluations, seed=1, checkpoint=tmp_path / "run")
+    assert (resumed.value, resumed.x.tolist()) == (whole.value, whole.x.tolist())

@@ -107,9 +107,8 @@ class Gaussians(NamedTuple):
         if self.matrices:
             spreads = spreads[:1] if self.covariance == "tied" else spreads
             spreads = spreads[:, np.tri(len(self.floor), dtype=bool)]
-        return np.r_[
-            means.ravel(), weights, spreads[:, 0] if self.covariance == "spherical" else spreads.ravel()
-        ]
+        free = spreads[:, 0] if self.covariance == "spherical" else spreads.ravel()
+        return np.concatenate([means.ravel(), weights, free])
 
     def unpack(self, row: ro.Array, k: int) -> Mixture:
         width = len(self.floor)

@@ -1,5 +1,6 @@
-"""k-means as a search over labels. The error of any labels is exact, so a repair may be as local as it likes."""
+"""k-means as a search over labels. Any labels have an exact error, so a repair may be as local as it likes."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -30,8 +31,8 @@ _WORTHWHILE = 3e-4  # a relocation that gains less has only found its way back
 class SquaredError(Relocating):
     def __init__(self, means: Means) -> None:
         self.means, self.k = means, means.k
-        # One point's share of the error shrinks with their number, and the last gains take ever longer.
-        self.negligible = min(1e-6, 1e-12 * means.count)
+        # A share of the error. With more points, small gains come ever more slowly and never run out.
+        self.negligible = 2e-5 * min(means.count / 1e6, 1) ** 2 + 1e-13
 
     def moves(self) -> tuple[int, ...]:
         return LLOYD, TRANSFER, SETTLE, RELOCATE
@@ -62,10 +63,11 @@ class SquaredError(Relocating):
         calm, worthwhile = _CALM * share, 0.0
         if move.kind == RELOCATE:
             loops.relocate(means.data, means.weights, *trial[:3], move)
-            error, worthwhile = means.measure(trial), _WORTHWHILE * share
+            error = means.measure(trial)
+            worthwhile = share * min(max(_WORTHWHILE, 5 * self.negligible * self.k), 0.05)
         elif move.kind == TRANSFER:
             trial.doubt()
-            calm, worthwhile = self.negligible * error / 10, self.negligible * error
+            calm, worthwhile = self.negligible * error / _SWEEPS, self.negligible * error
         for _ in range(_SWEEPS):
             gain = means.sweep(trial)
             error -= gain
@@ -89,10 +91,11 @@ class SquaredError(Relocating):
             x[:] = trial.labels
 
 
-def _search(run: ro.Run) -> str:
-    patience = f"patience={10 * PATIENCE}" if has_own_budget(run) else f"patience={PATIENCE}, restarts=0"
-    polish = "rhc(neighborhood=hartigan, patience=1, restarts=0)"
-    return f"chain(rhc({patience}), {polish}, shares=[9, 1])"
+@functools.cache
+def _relocate_then_polish(spending: bool) -> ro.Spec:
+    """Kept, since reading the text takes a good part of a small fit."""
+    ending = f"patience={10 * PATIENCE}" if spending else f"patience={PATIENCE}, restarts=0"
+    return ro.chain(f"rhc({ending})", "rhc(neighborhood=hartigan, patience=1, restarts=0)", shares=[9, 1])
 
 
 def k_means(k: Size, data: Any = None, file: File | None = None, weights: Any = None) -> ro.Problem:
@@ -110,7 +113,11 @@ def k_means(k: Size, data: Any = None, file: File | None = None, weights: Any = 
         ro.Labels(means.count, k),
         maximize=False,
         bound=0.0,
-        suggest={"optimizer": _search, "neighborhood": "relocate-center", "crossover": "merge-centers"},
+        suggest={
+            "optimizer": lambda run: _relocate_then_polish(has_own_budget(run)),
+            "neighborhood": "relocate-center",
+            "crossover": "merge-centers",
+        },
         sample=lambda count, rng: np.array([means.seeded(rng) for _ in range(count)]),
         budget=100 + 3 * k,
         probes=0,

@@ -169,7 +169,10 @@ def spread_out(distances_from: Callable[[int], ro.Array], n: int, k: int, rng: r
 
 
 def _search(run: ro.Run) -> str:
-    return f"rhc(patience={run.space.size}{'' if has_own_budget(run) else ', restarts=2'})"
+    n, k = run.space.size, len(run.problem.landscape.medoids)
+    # Climbs are cheap on few points, and differ the more the more medoids there are.
+    restarts = 9 if n < 500 else 2 if k < 50 else 3
+    return f"rhc(patience={n}{'' if has_own_budget(run) else f', restarts={restarts}'})"
 
 
 def k_medoids(
@@ -207,6 +210,6 @@ def medoids_of(distances: ro.Array, k: int) -> ro.Problem:
         sample=lambda count, rng: np.array(
             [spread_out(distances.__getitem__, n, k, rng) for _ in range(count)]
         ),
-        budget=10_000 + 50 * n,
+        budget=20_000 + 50 * n,
         probes=0,
     )

@@ -91,7 +91,9 @@ class Means:
         grouping = Grouping(points, clusters, centers, centers.copy())
         points["label"], clusters["touched"] = labels, 1
         grouping.doubt()
-        return grouping, self.measure(grouping)
+        error = self.measure(grouping)
+        grouping.before[:] = centers
+        return grouping, error
 
     def measure(self, grouping: Grouping) -> float:
         return loops.measure(self.data, self.weights, *grouping[:3], np.zeros((self.k, 2, self.width)))
@@ -101,7 +103,7 @@ class Means:
         gain, columns = 0.0, np.empty((self.width, self.k))
         for rows in self._blocks if self.k > 1 else ():
             arrays = self.data[rows], self.weights[rows], grouping.points[rows], *grouping[1:], columns
-            gain += loops.transfer(arrays, self._usual_weight, self._caution)  # type: ignore[arg-type]
+            gain += loops.transfer(arrays, self._usual_weight, self._caution)
         return gain
 
     def model(self, labels: ro.Array, dtype: Any, *, sort: bool) -> tuple[ro.Array, ro.Array, float]:

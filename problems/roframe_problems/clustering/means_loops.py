@@ -5,12 +5,13 @@ so they may skip a point on an estimate, or add up a distance in any order.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
 import roframe as ro
 
-POINT = np.dtype([("label", np.int32), ("runner_up", np.int32), ("due", float), ("third", float)])
+POINT = np.dtype([("label", np.int32), ("runner_up", np.int32), ("due", np.float32), ("third", np.float32)])
 """A cluster's clock adds up how far its center has drifted. A point is looked at again when the clocks of
 its cluster and its runner-up add up to `due`. `third` less that sum estimates the distance to any other."""
 
@@ -23,7 +24,7 @@ U = np.uint32
 
 
 @ro.jit(inline=True, fastmath={"reassoc", "contract"})
-def _square(these: ro.Array, i: int, those: ro.Array, j: int) -> float:
+def _square(these: ro.Array, i: Any, those: ro.Array, j: Any) -> float:
     total = 0.0
     for axis in range(these.shape[1]):
         gap = these[U(i), axis] - those[U(j), axis]
@@ -131,7 +132,7 @@ def measure(
 def appraise(
     data: ro.Array, weights: ro.Array, points: ro.Array, clusters: ro.Array, centers: ro.Array
 ) -> None:
-    """The use of each touched cluster: what the error would rise by if its members went to their runners-up."""
+    """The use of each touched cluster: the rise in error if its members went to their runners-up."""
     for cluster in clusters:
         if cluster["touched"]:
             cluster["use"] = -cluster["error"]

@@ -1,4 +1,4 @@
-"""The crossover of k-means (Fränti, 2000): pool the parents' centers, and merge the closest until k are left."""
+"""The crossover of k-means and mixtures (Fränti, 2000): pool the parents' centers, and merge the closest."""
 
 import functools
 import math

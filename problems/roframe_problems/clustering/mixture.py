@@ -12,7 +12,15 @@ from roframe_problems.clustering.gaussians import Covariance, Gaussians, Mixture
 from roframe_problems.clustering.k_means import k_means
 from roframe_problems.clustering.means import Means
 from roframe_problems.clustering.sources import data_from
-from roframe_problems.clustering.steps import EM, PATIENCE, RELOCATE, SETTLE, Relocating, has_own_budget
+from roframe_problems.clustering.steps import (
+    EM,
+    PATIENCE,
+    RELOCATE,
+    SETTLE,
+    Relocating,
+    has_own_budget,
+    solution_of,
+)
 from roframe_problems.formats.source import File
 from roframe_problems.sizes import MAX_SIZE, Size
 
@@ -85,7 +93,7 @@ class Likelihood(Relocating):
         return self.fit.value
 
     def prospects(self) -> tuple[ro.Array, ro.Array]:
-        """A component costs little if others share its points, and needs a split if it holds much and wide."""
+        """A component costs little if others share its points, and needs a split if large and wide."""
         shares, factors = self.fit.shares, self.family.whitening(self.fit.mixture.spreads)
         masses = shares.sum(axis=1)
         cost = -np.log1p(-np.minimum(shares, 0.999)).sum(axis=1) - masses
@@ -125,7 +133,7 @@ class Likelihood(Relocating):
         local, before = Mixture(*(part[nearby] for part in mixture)), -math.inf
         for _ in range(self.steps if len(points) else 0):
             shares, logs = self.family.expect(columns, local)
-            local, value = self.family.maximize(columns, shares * held, novelty, local), logs @ held
+            local, value = self.family.maximize(columns, shares * held, novelty, local), float(logs @ held)
             if value - before < 10 * self.tolerance * len(self.sample.novelty):
                 break
             before = value
@@ -211,7 +219,7 @@ def gaussian_mixture(
 
     def sample(count: int, rng: ro.Rng) -> ro.Array:
         """A lone start is the outcome of k-means. A population needs variety, and gets rougher ones."""
-        labels = [ro.solve(hard, seed=rng.below(2**31)).x] if count == 1 else hard.sample(count, rng)
+        labels = [solution_of(hard, "auto", rng)] if count == 1 else hard.sample(count, rng)
         return np.array([likelihood.from_labels(each) for each in labels])
 
     def draw(x: ro.Array, axes: Any) -> None:

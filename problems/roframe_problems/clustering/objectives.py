@@ -10,6 +10,9 @@ import roframe as ro
 from roframe.distances import spanning_order
 from roframe_problems.clustering.rules import Rules
 
+Measure = Callable[[Any, Any], ro.Array]
+"""The distances from the rows with some indices to those with others."""
+
 
 class Objective:
     def __init__(self, rules: Rules) -> None:
@@ -23,9 +26,20 @@ class Objective:
 
 
 class Custom(Objective):
-    def __init__(self, rules: Rules, function: Callable[[ro.Array], Any]) -> None:
+    def __init__(self, rules: Rules, function: Callable[[ro.Array], Any], measure: Measure | None) -> None:
         super().__init__(rules)
-        self.function = function
+        self.function, self.measure = function, measure
+
+    def neighbor(self, x: ro.Array, rng: ro.Rng) -> ro.Array:
+        """With data, half of the moves carry a point across a border: to the nearest of some strangers."""
+        if self.measure is None or rng.random() < 0.5:
+            return super().neighbor(x, rng)
+        these, those = rng.integers(len(x), size=(2, 2 ** rng.below(6)))
+        gaps = np.where(x[these, None] == x[those], math.inf, self.measure(these, those))
+        mover, host = divmod(int(gaps.argmin()), len(those))
+        if gaps[mover, host] == math.inf:
+            return super().neighbor(x, rng)
+        return self.rules.after(x, self.rules.move_to(x, these[mover], x[those[host]], rng))
 
     def evaluate(self, x: ro.Array) -> Any:
         """The function never sees an empty cluster, on which most indices fail."""

@@ -9,36 +9,57 @@ import roframe as ro
 from roframe.distances import GIGABYTES, Ruler, as_input, distance_matrix, require_distinct
 from roframe.plots.clusters import draw_clusters
 from roframe_problems.clustering.k_medoids import medoids_of, spread_out
-from roframe_problems.clustering.objectives import Custom, Objective, Spacing
+from roframe_problems.clustering.objectives import Custom, Measure, Objective, Spacing
 from roframe_problems.clustering.rules import Rules
 from roframe_problems.clustering.silhouette import Silhouette
 from roframe_problems.clustering.sources import data_from
-from roframe_problems.clustering.steps import has_own_budget
+from roframe_problems.clustering.steps import has_own_budget, solution_of
 from roframe_problems.formats.source import File
 from roframe_problems.given import landscape_of
 from roframe_problems.sizes import Size
 
+_WORTH_MEDOIDS = 3000  # points up to which a user's objective starts from k-medoids
 
-def _sampler(rules: Rules, given: ro.Array | None, metric: Any, *, refined: bool) -> Any:
-    """Starts gather the points around k of them, as the rules allow. `refined` lone starts use medoids."""
-    n, k = len(rules.group), rules.k
-    ruler = None if given is None or metric == "precomputed" else Ruler(metric, given)
+
+def _measure(given: ro.Array, metric: Any) -> Measure:
+    if metric == "precomputed":
+        return lambda these, those: given[these][:, those]
+    ruler = Ruler(metric, given)
+    return lambda these, those: ruler.between(given[these], given[those])
+
+
+def _sampler(rules: Rules, measure: Measure | None, distances: ro.Array | None = None) -> Any:
+    """Starts gather the points around k of them, as the rules allow. `distances` makes those medoids."""
+    n, k, everyone = len(rules.group), rules.k, slice(None)
 
     def costs(count: int, rng: ro.Rng) -> ro.Array:
-        if given is None:
+        if measure is None:
             return rng.random((n, k))
-
-        def distances_from(i: int) -> ro.Array:
-            return np.asarray(given[i] if ruler is None else ruler.between(given[i : i + 1], given)[0])
-
-        if refined and count == 1:
-            climb = f"rhc(patience={n}, restarts=0)"
-            seeds = ro.solve(medoids_of(given, k), climb, seed=rng.below(2**31)).x
+        if distances is not None and count == 1:
+            seeds = solution_of(medoids_of(distances, k), f"rhc(patience={n}, restarts=0)", rng)
         else:
-            seeds = spread_out(distances_from, n, k, rng)
-        return np.column_stack([distances_from(i) for i in np.flatnonzero(seeds)])
+            seeds = spread_out(lambda i: measure([i], everyone)[0], n, k, rng)
+        return measure(np.flatnonzero(seeds), everyone).T
 
     return lambda count, rng: np.array([rules.assigned(costs(count, rng)) for _ in range(count)])
+
+
+def _objective(
+    objective: Any, rules: Rules, given: ro.Array | None, metric: Any, gigabytes: float
+) -> tuple[Objective, Any]:
+    """The landscape, and its sampler."""
+    if given is None:
+        return Custom(rules, objective, None), _sampler(rules, None)
+    if not callable(objective):
+        require_distinct(given, rules.k)
+    if objective == "spacing":
+        return Spacing(rules, given, metric), _sampler(rules, _measure(given, metric))
+    if callable(objective) and len(given) > _WORTH_MEDOIDS:
+        return Custom(rules, objective, measure := _measure(given, metric)), _sampler(rules, measure)
+    distances = given if metric == "precomputed" else distance_matrix(given, metric, gigabytes)
+    measure = _measure(distances, "precomputed")
+    landscape = Custom(rules, objective, measure) if callable(objective) else Silhouette(rules, distances)
+    return landscape, _sampler(rules, measure, distances)
 
 
 def partition(
@@ -80,24 +101,14 @@ def partition(
         raise ro.RoframeError(f"n is {n}, but the data have {len(given)} rows. Leave n out.")
     size = n or len(given)  # type: ignore[arg-type]
     rules = Rules(size, k, min_size, max_size, must_link, cannot_link)
-    landscape: Objective
-    if callable(objective):
-        landscape, sample = Custom(rules, objective), _sampler(rules, given, metric, refined=False)
-    else:
-        assert given is not None
-        require_distinct(given, k)
-        if objective == "spacing":
-            landscape, sample = Spacing(rules, given, metric), _sampler(rules, given, metric, refined=False)
-        else:
-            distances = given if metric == "precomputed" else distance_matrix(given, metric, gigabytes)
-            landscape = Silhouette(rules, distances)
-            sample = _sampler(rules, distances, "precomputed", refined=True)
+    landscape, sample = _objective(objective, rules, given, metric, gigabytes)
 
     def search(run: ro.Run) -> str:
-        if callable(objective):
+        if given is None:
             return "sa"
-        patience = 500 + (size if objective == "silhouette" else 20 * k)
-        return f"rhc(patience={patience}{'' if has_own_budget(run) else ', restarts=2'})"
+        if objective == "spacing" and maximize and not rules.constrained:
+            return f"rhc(patience={100 + 10 * k}, restarts=0)"  # its move leaves no local optimum
+        return f"rhc(patience={500 + size}{'' if has_own_budget(run) else ', restarts=4'})"
 
     moves = "own" if objective == "silhouette" else "reassign"
     drawable = given is not None and metric != "precomputed"
@@ -112,7 +123,7 @@ def partition(
             "crossover": "match-labels",
         },
         sample=sample,
-        budget=min(5000 + 50 * size, 200_000),
+        budget=min(10_000 + 100 * size, 200_000),
         probes=0,
         draw=(lambda x, axes: draw_clusters(given, x, axes)) if drawable else None,  # type: ignore[arg-type]
     )

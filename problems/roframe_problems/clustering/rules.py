@@ -41,6 +41,7 @@ class Rules:
         for one, other in self.group[self.cannot].tolist():
             self._rivals.setdefault(one, []).append(other)
             self._rivals.setdefault(other, []).append(one)
+        self.constrained = bool(min_size > 1 or self.max_size < n or len(self.must) or len(self.cannot))
         self._refuse_the_impossible(n)
 
     def _refuse_the_impossible(self, n: int) -> None:

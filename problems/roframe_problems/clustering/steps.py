@@ -64,6 +64,14 @@ def has_own_budget(run: ro.Run) -> bool:
     return not run.single and run.budget != (run.problem.budget, math.inf)
 
 
+def solution_of(problem: ro.Problem, optimizer: str, rng: ro.Rng) -> ro.Array:
+    """The outcome of a simpler search, to start from. Ctrl-C must end the search that waits for it too."""
+    result = ro.solve(problem, optimizer, seed=rng.below(2**31))
+    if result.stop_reason == "interrupted":
+        raise KeyboardInterrupt
+    return np.asarray(result.x)
+
+
 class Relocating:
     """A landscape that proposes relocations. A cluster that was tried in vain waits behind the others."""
 

@@ -60,7 +60,7 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, 
     def _distances(self, X: Any) -> Array:
         X = self._read(X, fitting=False)
         if self._ruler is None or self.cluster_centers_ is None:
-            return X[:, self.medoid_indices_]
+            return np.asarray(X[:, self.medoid_indices_])
         return self._ruler.between(X, self.cluster_centers_)
 
     def predict(self, X: Any) -> Array:

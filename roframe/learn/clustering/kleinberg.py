@@ -182,7 +182,7 @@ def check_kleinberg(
     takes: Literal["distances", "points"] | None = None,
     points: int = 8,
     rich_points: int = 4,
-    trials: int = 200,
+    trials: int = 500,
     seed: int = 0,
 ) -> Findings:
     """Try a clustering method against scale invariance, consistency and richness.
