@@ -5,10 +5,12 @@ python examples/networks_beside_backpropagation.py --data digits --hidden 32 --s
 
 import argparse
 import time
+import warnings
 
 import numpy as np
 from matplotlib.figure import Figure
 from sklearn import datasets
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import log_loss
 from sklearn.model_selection import train_test_split
 from sklearn.neural_network import MLPClassifier
@@ -31,14 +33,16 @@ def searched(optimizer, hidden, train, limits):
         yield model.result_.seconds, model
 
 
-def backpropagated(hidden, train, limits):
-    model, spent = MLPClassifier(hidden, random_state=0), 0.0
-    for seconds in limits:
-        while spent < seconds:
-            began = time.perf_counter()
-            model.partial_fit(*train, classes=np.unique(train[1]))
-            spent += time.perf_counter() - began
-        yield spent, model
+def backpropagated(hidden, train, limit):
+    """New runs of twice the epochs each. `partial_fit` would spend most of its time checking the data."""
+    epochs, seconds = 1, 0.0
+    while seconds < limit / 1.5:
+        model = MLPClassifier(hidden, max_iter=epochs, n_iter_no_change=epochs, random_state=0)
+        began = time.perf_counter()
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            model.fit(*train)
+        epochs, seconds = 2 * epochs, time.perf_counter() - began
+        yield seconds, model
 
 
 def draw(curves, path):
@@ -66,7 +70,7 @@ def main(argv=None):
     train, test = split(arguments.data)
     limits = np.geomspace(arguments.seconds / 256, arguments.seconds, 9)
     trainings = {name: searched(name, arguments.hidden, train, limits) for name in ("rhc", "sa", "ga")}
-    trainings["backpropagation"] = backpropagated(arguments.hidden, train, limits)
+    trainings["backpropagation"] = backpropagated(arguments.hidden, train, arguments.seconds)
     curves = {}
     for name, stages in trainings.items():
         points = [
