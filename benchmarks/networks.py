@@ -92,7 +92,9 @@ def sizes(arguments):
     ]:
         X, y = datasets.make_classification(examples, 50, n_informative=20, n_classes=5, random_state=0)
         problem = ro.problem("network", X=X, y=y, hidden_layer_sizes=hidden, activation=activation)
-        runs = [ro.solve(problem, optimizer, seconds=0.5, seed=0) for optimizer in ("rhc", "ga")]
+        runs = [
+            ro.solve(problem, optimizer, seconds=arguments.seconds / 2, seed=0) for optimizer in ("rhc", "ga")
+        ]
         move, whole = (1e6 * run.seconds / run.evaluations for run in runs)
         table.row(examples, "-".join(map(str, (50, *hidden, 5))), activation, move, whole, whole / move)
 
