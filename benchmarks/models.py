@@ -5,6 +5,7 @@ python benchmarks/models.py [solves] [trap] [generation] [memory]
 
 import harness  # isort: skip
 
+import gc
 import subprocess
 import sys
 import time
@@ -86,6 +87,7 @@ def generation(arguments):
         problem = ro.problem("flip-flop", n=n)
         shared = ro.information.pairwise_mutual_information(problem.space.sample(150, ro.Rng(0)))
         theirs = cpu_seconds(nx.maximum_spanning_tree, nx.from_numpy_array(shared + 1))[1]
+        gc.collect()  # or freeing that graph would fall in our time
         for model in "tree", "tree(prune=false)":
             mimic = f"mimic(model={model}, population=200)"
             ours = runs_of(problem, mimic, 6000, 1)[0][2] / 30
