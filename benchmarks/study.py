@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import harness
 import pandas as pd
@@ -23,6 +24,15 @@ TINY = ["one-max", "n=20", "-o", "rhc", "--evaluations", "20"]
 SMALL = [CLASSIC, "--seeds", "1", "--evaluations", "3000"]
 
 
+class Command(NamedTuple):
+    """A whole command, its report included."""
+
+    out: Path
+    seconds: float
+    cpu_seconds: float
+    megabytes: float
+
+
 def start(words, out):
     command = [sys.executable, "-m", "roframe", "compare", *map(str, words), "--out", str(out)]
     return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
@@ -30,12 +40,11 @@ def start(words, out):
 
 @functools.cache
 def measured(*words):
-    """The folder, the seconds and the peak megabytes of a whole command, its report included."""
     out, began = Path(tempfile.mkdtemp(dir=".")), time.perf_counter()
     _, status, usage = os.wait4(start(words, out).pid, 0)
     if status:
         sys.exit(f"roframe compare {' '.join(map(str, words))} failed")
-    return out, time.perf_counter() - began, usage.ru_maxrss / 1024
+    return Command(out, time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
 def same_table(*folders):
@@ -51,7 +60,7 @@ def classic_study(arguments, workers):
 def classic(arguments):
     """The peer runs one sampled setting of each method on each problem. Its time for an evaluation is
     multiplied by the evaluations that roframe spent, so it is not charged for needing more."""
-    out, seconds, _ = classic_study(arguments, 1)
+    out, seconds, cpu_seconds, _ = classic_study(arguments, 1)
     runs = pd.read_csv(out / "runs.csv")
     sampled = runs.query("stage == 'tuning'").groupby(["problem", "method"]).sample(random_state=0)
     asked = [
@@ -76,6 +85,7 @@ def classic(arguments):
         table.row(f"search time of {method}", len(own), ours, theirs, theirs / ours)
     theirs = runs["theirs"].sum()
     table.row("the whole command, with its report", len(runs), seconds, theirs, theirs / seconds)
+    table.row("the same, in CPU time", len(runs), cpu_seconds, theirs, theirs / cpu_seconds)
 
 
 def edges_of(text):
@@ -84,9 +94,11 @@ def edges_of(text):
 
 
 def workers(arguments):
-    (one, alone, _), (two, shared, _) = (classic_study(arguments, count) for count in (1, 2))
+    one, two = (classic_study(arguments, count) for count in (1, 2))
     table = harness.Table("classic study", "1 worker s", "2 workers s", "ratio", "same table")
-    table.row("the whole command, with its report", alone, shared, alone / shared, same_table(one, two))
+    ratio, same = one.seconds / two.seconds, same_table(one.out, two.out)
+    table.row("the whole command, with its report", one.seconds, two.seconds, ratio, same)
+    table.row("CPU time of all its processes", one.cpu_seconds, two.cpu_seconds, "", "")
 
 
 def tiny(arguments):
@@ -100,7 +112,7 @@ def tiny(arguments):
         "tiny runs", "ms a run in all", "of that in solve", "added ms", "peak MB", "report kB"
     )
     for seeds, processes in ((count // 10, 1), (count, 1), (count, 2)):
-        out, seconds, megabytes = measured(*TINY, "--seeds", seeds, "--workers", processes)
+        out, seconds, _, megabytes = measured(*TINY, "--seeds", seeds, "--workers", processes)
         each = seconds / seeds * 1000
         name, size = f"{seeds:,}, workers={processes}", (out / "report.html").stat().st_size // 1000
         table.row(name, each, bare / processes, each - bare / processes, round(megabytes), size)
@@ -116,13 +128,13 @@ def dask(arguments):
             ("classic, small", SMALL),
             ("tiny runs", [*TINY, "--seeds", 1000 * arguments.seeds]),
         ):
-            one, alone, _ = measured(*words, *(["--workers", 1] if words is not SMALL else []))
-            out, seconds, _ = measured(*words, "--dask", cluster.scheduler_address)
+            one, alone, *_ = measured(*words, *(["--workers", 1] if words is not SMALL else []))
+            out, seconds, *_ = measured(*words, "--dask", cluster.scheduler_address)
             table.row(name, alone, seconds, same_table(one, out))
 
 
 def kill(arguments):
-    whole, out = measured(*SMALL)[0], Path(tempfile.mkdtemp(dir="."))
+    whole, out = measured(*SMALL).out, Path(tempfile.mkdtemp(dir="."))
     journal, process = out / "journal.jsonl", start([*SMALL, "--workers", 2], out)
     while process.poll() is None and not (journal.exists() and journal.read_bytes().count(b"\n") >= 60):
         time.sleep(0.01)

@@ -1,11 +1,13 @@
 """`compare`: runs what a plan still lacks, and saves each run as it arrives."""
 
 import contextlib
+import importlib
 import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tqdm import tqdm
 
@@ -20,8 +22,10 @@ from roframe.study.ranking import final_tasks
 from roframe.study.records import Record
 from roframe.study.scheduling import Scheduler
 from roframe.study.store import Store
-from roframe.study.study import Study
 from roframe.study.study_file import is_study_file, read_study
+
+if TYPE_CHECKING:
+    from roframe.study.study import Study
 
 logger = logging.getLogger("roframe.study")
 
@@ -44,7 +48,7 @@ def compare(
     progress: bool = False,
     title: str | None = None,
     **options: Any,
-) -> Study:
+) -> "Study":
     """Run every optimizer on every problem with the same seeds and limits. Ctrl-C returns what is done.
 
     Args:
@@ -70,7 +74,7 @@ def compare(
 
 def run_study(
     problems: Any, given: dict[str, Any], dask: Any, progress: bool, default_out: str | None = None
-) -> Study:
+) -> "Study":
     """`given` holds the other arguments of `compare`, with None for those left out."""
     described, home = read_study(problems) if is_study_file(problems) else ({"problems": problems}, Path())
     if dask is not None:
@@ -86,7 +90,7 @@ def run_study(
     return _carry_out(prepared, store, workers, dask, progress)
 
 
-def _carry_out(prepared: Prepared, store: Store | None, workers: int, dask: Any, progress: bool) -> Study:
+def _carry_out(prepared: Prepared, store: Store | None, workers: int, dask: Any, progress: bool) -> "Study":
     plan = prepared.plan
     with contextlib.ExitStack() as stack:
         run = _runner(prepared.parts, workers, dask, stack)
@@ -104,6 +108,8 @@ def _carry_out(prepared: Prepared, store: Store | None, workers: int, dask: Any,
                         save(key, record)
                     records[key] = record
                     bar.update()
+    from roframe.study.study import Study
+
     study = Study(plan, records, store.folder if store else None)
     if store:
         study.write_files(store, 1 if study.missing else workers)
@@ -118,7 +124,10 @@ def _runner(parts: dict[str, Any], workers: int, dask: Any, stack: contextlib.Ex
             raise RoframeError("Give workers or dask, not both. A Dask cluster has workers of its own.")
         return Scheduler(Cluster(parts, stack.enter_context(connected(dask)))).run
     if workers > 1:
-        return Scheduler(Processes(parts, workers)).run
+        engine = Processes(parts, workers)
+        # These take a second to load. Later, the workers would stand idle meanwhile.
+        stack.enter_context(ThreadPoolExecutor(1)).map(importlib.import_module, ["pandas", "scipy.stats"])
+        return Scheduler(engine).run
     return lambda jobs: ((job.key, run_job(job, parts)) for job in jobs)
 
 

@@ -33,7 +33,7 @@ def overall(ranks: "pd.DataFrame") -> str | None:
     mean = f"the best mean rank over {problems} problems, {best['mean_rank'].iloc[0]:.2f}"
     leads = [f"{row.method} on {row.leads}" for row in ranks.itertuples() if row.leads]
     verb = "has" if len(best) == 1 else "share"
-    return f"{_listed(list(best['method']))} {verb} {mean}. Ranked first: {_listed(leads)}."
+    return f"{_listed(list(best['method']))} {verb} {mean}. First, alone or tied: {_listed(leads)}."
 
 
 def by_problem(summary: "pd.DataFrame") -> dict[str, str]:

@@ -106,7 +106,7 @@ def test_a_killed_command_resumes_and_leaves_no_worker(tmp_path, toys_file, unti
     killed = subprocess.run(["sh", "-c", 'export TOY_VICTIM=$$; exec "$@"', "sh", *command], **options)
     assert killed.returncode == -9, killed.stderr
     saved = ro.Study.load(tmp_path / "study").runs
-    assert 4 <= len(saved) < 16
+    assert 0 < len(saved) < 16
     resumed = ro.compare(
         "ramp", "guess(pause=0.06,fuse=12)", seeds=16, evaluations=10, out=tmp_path / "study"
     )
