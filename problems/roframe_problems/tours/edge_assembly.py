@@ -2,7 +2,7 @@
 
 The edges that only one parent has fall into cycles that take an edge of each in turn. Trading the mother's
 edges on such a cycle for the father's leaves some closed loops, which the cheapest 2-opt moves join.
-Of several such children, the one is kept that gains most for the variety of edges that it costs the population.
+Of several such children, the one is kept that gains most for the entropy that it costs the population.
 """
 
 from typing import Annotated, NamedTuple
@@ -143,7 +143,7 @@ def _assemble(
     chosen: ro.Array,
     child: ro.Array,
 ) -> None:
-    """Try each chosen cycle on the mother's links, `all_links[0]`, and write the best outcome into `child`."""
+    """Try each chosen cycle on the mother's links, `all_links[0]`, and write the best into `child`."""
     distances, hers, links, best = ro.borrow(given), all_links[0], all_links[1], 0.0
     keys, log_counts = census
     for cycle in chosen:

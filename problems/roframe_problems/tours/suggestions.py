@@ -17,7 +17,8 @@ def suggestions_for(distances: Distances, size: int) -> dict[str, Any]:
         return {"optimizer": _every_tour}
     return {
         "optimizer": _kick_and_breed,
-        "neighborhood": "mix(reversal, insertion)" if distances.symmetric else "insertion",
+        "neighborhood": "or-opt",
+        "scan": "mix(reversal, insertion)" if distances.symmetric else "insertion",
         "mutation": "reversal" if distances.symmetric else "insertion",
         "kick": "double-bridge",
     }

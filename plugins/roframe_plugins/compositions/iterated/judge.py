@@ -52,4 +52,4 @@ class Judge(NamedTuple):
 
 def judge_for(size: int, strength: int | None, temperature: float, patience: int | None) -> Judge:
     weakest, strongest = (strength, strength) if strength else (2, max(size, 2))
-    return Judge(temperature, weakest, strongest, patience or 100 + 5 * size, np.zeros(1, _STATE))
+    return Judge(temperature, weakest, strongest, patience or 100 + 20 * size, np.zeros(1, _STATE))

@@ -22,7 +22,7 @@ class Iterated:
         kick: The neighborhood whose random moves make a kick.
         strength: The moves in a kick. By default it grows while climbs undo the kicks, and else shrinks.
         temperature: A worse optimum is kept with probability exp(-loss / temperature).
-        patience: Kicks without a gain that end an attempt. By default 100, and 5 for each position.
+        patience: Kicks without a gain that end an attempt. By default 100, and 20 for each position.
         effort: The most evaluations that one climb may take. By default rhc and hill-climb have no limit,
             and others get a tenth of the budget.
     """
