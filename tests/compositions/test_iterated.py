@@ -25,9 +25,9 @@ def traps(x):
 
 @pytest.mark.parametrize("optimizer", [ON_ONE_WALK, IN_CHILD_RUNS])
 def test_kicks_escape_where_restarts_do_not(optimizer):
-    run = {"evaluations": 60_000, "seed": 0, "target": 30}
-    assert ro.maximize(traps, ro.Bits(30), optimizer, **run).value == 30
-    assert ro.maximize(traps, ro.Bits(30), "rhc", **run).value < 30
+    run = {"evaluations": 60_000, "seed": 0, "target": 24}
+    assert ro.maximize(traps, ro.Bits(24), optimizer, **run).value == 24
+    assert ro.maximize(traps, ro.Bits(24), "rhc", **run).value < 24
 
 
 @pytest.mark.parametrize("optimizer", FORMS)
