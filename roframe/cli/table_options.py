@@ -35,7 +35,7 @@ _OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
         "--drop-row",
         {"type": click.IntRange(1), "multiple": True, "metavar": "N", "help": "Leave out this row."},
     ),
-    "sheet": ("--sheet", {"metavar": "NAME", "help": "The sheet of a workbook. By default the first."}),
+    "sheet": ("--sheet", {"metavar": "NAME", "help": "The sheet of a workbook."}),
 }
 
 

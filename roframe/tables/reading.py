@@ -55,7 +55,7 @@ def read_table(
         text: Columns that hold categories, whatever they look like.
         drop: Columns that are not to be learned from.
         keep: Columns to learn from though they look like identifiers.
-        sheet: The sheet of a workbook. By default the first.
+        sheet: The sheet of a workbook. By default the first that holds a table.
     """
     path = Path(file)
     notes: list[str] = []
@@ -66,7 +66,7 @@ def read_table(
     try:
         source = load(path, encoding, sheet, notes)
         if source.workbook:
-            separator, decimal = ",", decimal or "."
+            separator = ","
         layout = find_layout(source.text, separator, header, skip_rows, ignored, notes)
         body = source.text[layout.first.start :].encode(errors="replace")
         del source

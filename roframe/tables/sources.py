@@ -81,9 +81,10 @@ def _sheet_text(content: bytes, sheet: str | None, notes: list[str]) -> str:
         with warnings.catch_warnings(action="ignore"):  # about styles and other parts that are not read
             book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
             names = [each.title for each in book.worksheets if each.sheet_state == "visible" or sheet]
-            name = names[0] if sheet is None else find_name(sheet, names, "sheet")
+            tables = (each for each in names if _holds_table(book[each]))
+            name = next(tables, names[0]) if sheet is None else find_name(sheet, names, "sheet")
             if sheet is None and len(names) > 1:
-                notes.append(f"Read the sheet {name!r}, the first of {len(names)}. --sheet names another.")
+                notes.append(f"Read the sheet {name!r}, one of {len(names)}. --sheet names another.")
             return _as_csv(book[name])
     except RoframeError:
         raise
@@ -98,5 +99,19 @@ def _as_csv(sheet: Any) -> str:
     for row in sheet.iter_rows(values_only=True):
         if (cells := cells + max(len(row), 1)) > MAX_SHEET_CELLS:
             raise RoframeError(f"a sheet may have {MAX_SHEET_CELLS:,} cells. Save this one as .csv.")
-        writer.writerow(str(cell).upper() if isinstance(cell, bool) else cell for cell in row)
+        writer.writerow(map(_spelt, row))
     return text.getvalue()
+
+
+def _spelt(cell: Any) -> Any:
+    """A true number gets a spelling with one reading. Only text such as 1.234 stays ambiguous."""
+    if isinstance(cell, float) and repr(cell)[-4:-3] == "." and "e" not in repr(cell):
+        return f"{cell!r}0"
+    return str(cell).upper() if isinstance(cell, bool) else cell
+
+
+def _holds_table(sheet: Any) -> bool:
+    """Whether it has three rows of two cells near its top, as a cover sheet has not."""
+    sheet.reset_dimensions()
+    rows = sheet.iter_rows(max_row=100, values_only=True)
+    return sum(len(row) - row.count(None) > 1 for row in rows) > 2

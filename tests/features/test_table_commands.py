@@ -146,5 +146,7 @@ def test_a_random_projection_reports_its_distortion():
 
 
 def test_lda_reports_the_separation():
-    pd.DataFrame({"x": [0, 2, 4, 6], "kind": list("aabb")}).to_csv("two.csv", index=False)
+    pd.DataFrame({"x": [0, 2, 4, 6], "flat": [0.1, 0.1, 0.7, 0.7], "kind": list("aabb")}).to_csv(
+        "two.csv", index=False
+    )
     assert "separation          4\n" in run("reduce two.csv --method lda --target kind").stdout

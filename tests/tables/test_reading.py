@@ -202,8 +202,18 @@ def test_a_workbook(tmp_path):
     ]:
         sheet.append(row)
     book.save(tmp_path / "book.xlsx")
-    table = read_table(tmp_path / "book.xlsx", sheet="data")
-    assert table.frame.to_dict("list") == VALUES and table.frame.index[0] == 4
+    for sheet in ("data", None):
+        table = read_table(tmp_path / "book.xlsx", sheet=sheet)
+        assert table.frame.to_dict("list") == VALUES and table.frame.index[0] == 4
+
+
+def test_in_a_workbook_only_text_is_ambiguous(tmp_path):
+    pd.DataFrame({"true": [1.234, 2.5], "typed": ["1.200", 30], "comma": "1,5"}).to_excel(
+        tmp_path / "book.xlsx", index=False
+    )
+    with pytest.raises(ro.RoframeError, match=r"'typed' has '1.200'"):
+        read_table(tmp_path / "book.xlsx")
+    assert read_table(tmp_path / "book.xlsx", decimal=",").frame.iloc[0].tolist() == [1.234, 1200, 1.5]
 
 
 def test_what_is_too_large_is_refused(read, monkeypatch, tmp_path):

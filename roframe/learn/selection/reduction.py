@@ -75,16 +75,24 @@ def _random(x: Array, count: int, seed: int) -> Reduction:
     return Reduction(components, {"distortion": float(figures[0]), "worst_distortion": float(figures[1])})
 
 
+def _within_classes(x: Array, classes: Array) -> Array:
+    means = np.column_stack([np.bincount(classes, column) / np.bincount(classes) for column in x.T])
+    deviations: Array = x - means[classes]
+    return deviations
+
+
 def _discriminants(x: Array, classes: Array, count: int) -> Reduction:
-    try:
-        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-            components = LinearDiscriminantAnalysis(n_components=count).fit_transform(x, classes)
-    except IndexError:
-        raise RoframeError("lda needs a column that varies within a class.") from None
+    # LDA divides by the spread within classes, and would blow up one that is rounding error alone.
+    spread = np.ptp(x, axis=0)
+    usable = (_within_classes(x, classes).std(axis=0) > 1e-9 * spread) & (spread > 0)
+    if not usable.any():
+        raise RoframeError("lda needs a column that varies within a class.")
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        components = LinearDiscriminantAnalysis().fit_transform(x[:, usable], classes)[:, :count]
     if components.shape[1] < count:
         raise RoframeError(
-            f"The class means differ in {components.shape[1]} directions, too few for {count}."
+            f"--components may be at most {components.shape[1]}: the class means span no more."
         )
-    means = np.column_stack([np.bincount(classes, column) / np.bincount(classes) for column in components.T])
-    separation = means[classes].var(axis=0) / (components - means[classes]).var(axis=0)
-    return Reduction(components, {"separation": separation.tolist()})
+    separation = components.var(axis=0) / _within_classes(components, classes).var(axis=0) - 1
+    note = f"lda left out {np.count_nonzero(~usable)} of the columns, which never vary within a class."
+    return Reduction(components, {"separation": separation.tolist()}, () if usable.all() else (note,))
