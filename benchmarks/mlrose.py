@@ -16,17 +16,15 @@ CASES = {
 }
 
 
-def compare(arguments, case, name):
+def compare(arguments, case, name, seconds):
     """Median evaluations a second and best value, ours and theirs."""
     problem = ro.problem(case, **CASES[case])
     # With nothing to stop at, a run lasts its time, as the peer's does.
     problem = ro.Problem(problem.fitness, problem.space, problem.maximize, suggest=problem.suggest)
     ro.solve(problem, name, evaluations=2000)
-    ours = [
-        ro.solve(problem, name, seconds=arguments.seconds / 10, seed=seed) for seed in range(arguments.seeds)
-    ]
+    ours = [ro.solve(problem, name, seconds=seconds / 10, seed=seed) for seed in range(arguments.seeds)]
     # MIMIC's fast mode is quicker and better with a little noise, so it is met at its best.
-    job = {"case": case, "instance": CASES[case], "seconds": arguments.seconds, "seeds": arguments.seeds}
+    job = {"case": case, "instance": CASES[case], "seconds": seconds, "seeds": arguments.seeds}
     theirs = harness.peer(
         arguments, "mlrose_search.runs", name=name.replace("mimic", "mimic with noise"), **job
     )
@@ -38,19 +36,19 @@ def compare(arguments, case, name):
     )
 
 
-def main():
-    parser = harness.parser(__doc__)
-    parser.add_argument("--seconds", type=float, default=5.0, help="for each run of mlrose-ky")
-    parser.add_argument("optimizers", nargs="*", default=["rhc", "sa", "ga", "mimic"])
-    arguments = parser.parse_args()
+def show(arguments, optimizers, seconds=5.0):
     table = harness.Table(
         "Case", "Optimizer", "Evaluations/s", "mlrose-ky's", "Ratio", "Value", "mlrose-ky's"
     )
-    for name in arguments.optimizers:
+    for name in optimizers:
         for case in list(CASES)[: 2 if name == "mimic" else None]:
-            rate, their_rate, value, their_value = compare(arguments, case, name)
+            rate, their_rate, value, their_value = compare(arguments, case, name, seconds)
             table.row(case, name, rate, their_rate, f"{rate / their_rate:,.0f}x", value, their_value)
 
 
 if __name__ == "__main__":
-    main()
+    parser = harness.parser(__doc__)
+    parser.add_argument("--seconds", type=float, default=5.0, help="for each run of mlrose-ky")
+    parser.add_argument("optimizers", nargs="*", default=["rhc", "sa", "ga", "mimic"])
+    parsed = parser.parse_args()
+    show(parsed, parsed.optimizers, parsed.seconds)

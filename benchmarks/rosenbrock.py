@@ -6,7 +6,6 @@ import harness
 
 import roframe as ro
 
-HEADINGS = "Optimizer", "Population", "Evaluations/s", "pygmo's", "Ratio"
 RUNS = [
     ("sa", 1, "sa"),
     ("ga", 500, "ga"),
@@ -16,7 +15,8 @@ RUNS = [
 ]
 
 
-def rows(arguments):
+def show(arguments):
+    table = harness.Table("Optimizer", "Population", "Evaluations/s", "pygmo's", "Ratio")
     problem = ro.problem("rosenbrock", n=10)
     problem.optimum = None
     for name, population, optimizer in RUNS:
@@ -27,10 +27,9 @@ def rows(arguments):
             ours.append(result.evaluations / result.seconds)
             job = {"name": name, "population": population, "seconds": 0.5, "seed": seed}
             theirs.append(harness.peer(arguments, "pygmo_rosenbrock.rate", **job))
-        yield optimizer, population, median(ours), median(theirs), f"{median(ours) / median(theirs):.2f}x"
+        ratio = f"{median(ours) / median(theirs):.2f}x"
+        table.row(optimizer, population, median(ours), median(theirs), ratio)
 
 
 if __name__ == "__main__":
-    table = harness.Table(*HEADINGS)
-    for row in rows(harness.parser(__doc__, seeds=5).parse_args()):
-        table.row(*row)
+    show(harness.parser(__doc__, seeds=5).parse_args())
