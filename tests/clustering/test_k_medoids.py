@@ -64,3 +64,10 @@ def test_new_rows_are_measured_by_the_scales_of_the_fit():
 def test_bad_input_is_named(data, options, cause):
     with pytest.raises(ro.RoframeError, match=cause):
         ro.problem("k-medoids", data=data, k=2, **options)
+
+
+def test_far_clusters_cancel_no_digits_of_a_delta():
+    points = np.random.default_rng(0).integers(5, size=(30, 2)) * [1e30, 1]
+    for seed in range(5):
+        model = KMedoids(7, random_state=seed).fit(points)
+        assert model.inertia_ == cdist(points, model.cluster_centers_).min(axis=1).sum() < 100

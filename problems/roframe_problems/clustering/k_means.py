@@ -1,4 +1,4 @@
-"""k-means as a search over labels. Any labels have an exact error, so a repair may be as local as it likes."""
+"""k-means as a search over labels. Any labels have an exact error, so a repair may stay local."""
 
 import functools
 from typing import Any

@@ -14,6 +14,7 @@ from roframe_problems.formats.source import File
 from roframe_problems.sizes import Size
 
 U = np.uint32
+_STEEP = 1000  # a removal that costs this many times the total would cancel digits that matter
 
 
 @ro.jit
@@ -41,7 +42,9 @@ def _add_up(tables: Any) -> float:
     for point in range(near.shape[1]):
         total += near[0, point]
         removal[slots[0, point]] += near[1, point] - near[0, point]
-    cursor[1] = -1
+    cursor[1], cursor[2] = -1, 0
+    for slot in range(len(medoids)):
+        cursor[2] |= removal[slot] > _STEEP * total
     return total
 
 
@@ -50,27 +53,31 @@ def _price_entry(tables: Any, entering: int) -> None:
     """Fill `changes` with the delta of exchanging each medoid for this point, all in one pass."""
     distances, medoids, slots, near, removal, changes, reached, cursor = ro.borrow(tables)
     row, shared, count = distances[entering], 0.0, 0
-    if len(medoids) == 1:
+    steep = cursor[2]
+    for slot in range(len(medoids)):
+        changes[slot] = 0.0 if steep else removal[slot]
+    if steep:
         for point in range(len(row)):
-            shared += row[point] - near[0, point]
-        changes[0] = shared
+            distance, best = row[point], near[0, point]
+            if distance < best:
+                shared += distance - best
+            else:
+                changes[slots[0, point]] += min(distance, near[1, point]) - best
     else:
         # Only points that it would serve first or second matter. Listing them needs no branch.
         for point in range(len(row)):
             reached[U(count)] = point
             count += row[point] < near[1, point]
-        for slot in range(len(medoids)):
-            changes[slot] = removal[slot]
         for index in range(count):
             member = reached[index]
             distance, best = row[member], near[0, member]
             gain = distance - best if distance < best else 0.0
             shared += gain
             changes[slots[0, member]] += distance - gain - near[1, member]
-        for slot in range(len(medoids)):
-            change = changes[slot] + shared
-            # A tie must not pass for a gain by rounding, or two medoids would take turns for ever.
-            changes[slot] = change if abs(change) > 1e-12 * abs(shared) else 0.0
+    for slot in range(len(medoids)):
+        change = changes[slot] + shared
+        # A tie must not pass for a gain by rounding, or two medoids would take turns for ever.
+        changes[slot] = change if abs(change) > 1e-12 * abs(shared) else 0.0
     cursor[1] = entering
 
 
@@ -93,7 +100,7 @@ class Medoids(NamedTuple):
     removal: ro.Array
     changes: ro.Array
     reached: ro.Array
-    cursor: ro.Array  # the point proposed last, and the one that `changes` is for
+    cursor: ro.Array  # the point proposed last, the one that `changes` is for, and whether a removal is steep
 
     def moves(self) -> tuple[int, ...]:
         return (ro.SWAP,)
@@ -200,7 +207,7 @@ def medoids_of(distances: ro.Array, k: int) -> ro.Problem:
     """The problem on distances that are checked already."""
     n = len(distances)
     per_point = np.zeros((2, n), U), np.zeros((2, n))
-    scratch = np.zeros(k), np.zeros(k), np.zeros(n + 1, U), np.zeros(2, np.int64)
+    scratch = np.zeros(k), np.zeros(k), np.zeros(n + 1, U), np.zeros(3, np.int64)
     return ro.Problem(
         Medoids(distances, np.zeros(k, np.int64), *per_point, *scratch),
         ro.Subset(n, k, k),

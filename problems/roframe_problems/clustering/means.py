@@ -52,7 +52,7 @@ class Means:
         self._blocks = blocks(self.count, k * max(self.width, 8), _CALL)
         self._usual_weight = float(self.weights.mean())
         # In many dimensions most of a center's drift is across the line to any one point.
-        self._caution = min(1.0, max(0.4, 2 / math.sqrt(self.width)))
+        self._caution = min(1.0, 1.8 * self.width**-0.4)
 
     def seeded(self, rng: ro.Rng) -> ro.Array:
         """The labels of k-means++ (Arthur and Vassilvitskii, 2007)."""

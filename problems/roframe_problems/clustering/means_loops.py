@@ -32,12 +32,27 @@ def _square(these: ro.Array, i: Any, those: ro.Array, j: Any) -> float:
     return total
 
 
+@ro.jit(fastmath={"reassoc", "contract"})
+def _wide_squares(data: ro.Array, i: int, centers: ro.Array, out: ro.Array) -> None:
+    """Four centers at a time, so that each coordinate of the point is read once for them all."""
+    last = len(out) - 1
+    for a in range(0, len(out), 4):
+        b, c, d = U(min(a + 1, last)), U(min(a + 2, last)), U(min(a + 3, last))
+        to_a = to_b = to_c = to_d = 0.0
+        for axis in range(data.shape[1]):
+            value = data[U(i), axis]
+            to_a += (value - centers[a, axis]) * (value - centers[a, axis])
+            to_b += (value - centers[b, axis]) * (value - centers[b, axis])
+            to_c += (value - centers[c, axis]) * (value - centers[c, axis])
+            to_d += (value - centers[d, axis]) * (value - centers[d, axis])
+        out[a], out[b], out[c], out[d] = to_a, to_b, to_c, to_d
+
+
 @ro.jit(inline=True)
 def _squares(data: ro.Array, i: int, centers: ro.Array, columns: ro.Array, out: ro.Array) -> None:
     """From a point to every center. `columns` holds the centers transposed."""
     if data.shape[1] >= _WIDE:
-        for c in range(len(out)):
-            out[c] = _square(data, i, centers, c)
+        _wide_squares(data, i, centers, out)
     else:
         for c in range(len(out)):
             out[c] = 0.0
