@@ -36,7 +36,7 @@ def read_graph(file: File, *, for_coloring: bool) -> Edges:
     first, second = lines[0][1].lower().split(), lines[:2][-1][1].partition("{")[0].split()
     if first[0] in ("p", "e"):
         edges, places = _dimacs(source, lines)
-    elif not for_coloring or (len(first) == 2 and len(second) == 3):
+    elif not for_coloring or (len(first) == 2 and len(second) == 3 and _NUMBER.match(first[0])):
         edges, places = _gset(source, lines)
     else:
         edges, places = _edge_list(source, lines)

@@ -110,11 +110,13 @@ def _optimizer_for(run: ro.Run) -> str:
     affordable = descent <= min(moves_left(run) / 5, 1e8)
     if not affordable:
         return "tabu" if len(run.starts.rows) else "chain(rhc(restarts=0), sa, shares=[1, 9])"
-    breeding = (
-        "ga(population=8, selection=shuffle, crossover=partition, mutation_rate=0, elite=0, patience=10)"
+    # A tiny population closes in fast. A larger one finds the colorings that it would rush past.
+    small, large = (
+        f"memetic(ga(population={population}, selection=shuffle, crossover=partition, mutation_rate=0, "
+        f"elite=0, patience={patience}), tabu(patience={rounds * size}), effort={20 * descent})"
+        for population, patience, rounds in ((2, 100, 20), (6, 30, 10))
     )
-    climb = f"tabu(patience={10 * size}), effort={20 * descent}"
-    return f"chain(tabu(restarts=0), memetic({breeding}, {climb}), shares=[1, 9])"
+    return f"chain(tabu(restarts=0), portfolio({small}, {large}), shares=[1, 9])"
 
 
 def k_color_of(graph: Graph, k: int, optimum: int | None = None) -> ro.Problem:

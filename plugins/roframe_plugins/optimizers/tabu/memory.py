@@ -8,6 +8,7 @@ import roframe as ro
 from roframe_plugins.optimizers.tabu import traits
 
 _MOST_VALUES = 2**16
+_SHORTEST = 14  # with few moves to choose from, a shorter tenure cannot leave a plateau
 
 
 @ro.kernel
@@ -30,7 +31,7 @@ class Memory(NamedTuple):
         mean = self.tenure
         if mean == 0:
             rows, columns = self.neighborhood.grid(landscape, x)
-            mean = min(self.stretch * (4 + 0.6 * rows + columns / 16), self.longest)
+            mean = min(self.stretch * max(4 + 0.6 * rows + columns / 16, _SHORTEST), self.longest)
         # A tenure that varies breaks the cycles that a fixed one falls into.
         tenure = int(mean * (0.5 + random.uniform()) + 0.5)
         self.traits.forbid(self.bans, x, move, gain, turn + 1 + tenure)

@@ -1,0 +1,83 @@
+"""What the benchmarks on public instances share: the list of instances, and runs that end at a target."""
+
+import csv
+import statistics
+from pathlib import Path
+from typing import NamedTuple
+
+import harness
+
+import roframe as ro
+
+HEADINGS = "instance", "set", "target", "roframe", "peer", "met"
+
+
+class Instance(NamedTuple):
+    name: str
+    file: Path
+    size: int
+    best: int
+    held_out: bool
+
+    def row(self, target, ours, theirs, met):
+        verdict = "" if met is None else "yes" if met else "no"
+        return self.name, "held out" if self.held_out else "tuned on", target, ours, theirs, verdict
+
+    def words(self):
+        """The file's lines as lists of words, for pricing an answer without roframe's readers."""
+        return [line.split() for line in self.file.read_text().splitlines() if line.strip()]
+
+
+def instances(arguments, family, held_out):
+    """Those of a family that the caller asked for, the ones that played no part in tuning last."""
+    with (arguments.data / "index.csv").open() as index:
+        rows = [row for row in csv.DictReader(index) if row["family"] == family]
+    only = getattr(arguments, "only", None)
+    chosen = [
+        Instance(name, arguments.data / row["file"], int(row["size"]), int(row["best"]), name in held_out)
+        for row in rows
+        if (name := row["name"]) and (not only or name in only or family in only)
+    ]
+    return sorted(chosen, key=lambda instance: instance.held_out)
+
+
+def checked_run(problem, price, **stops):
+    """A run of `auto` whose value the function `price` confirms."""
+    result = ro.solve(problem, **stops)
+    if price(result.x.tolist()) != result.value:
+        raise SystemExit(f"{problem.name} reports {result.value}, and its file gives {price(result.x)}.")
+    return result
+
+
+def race(problem, price, seeds, *, target, seconds):
+    """The runs of each seed up to a target. Those after a majority has missed it are left out."""
+    results = []
+    for seed in range(seeds):
+        results.append(checked_run(problem, price, target=target, seconds=seconds, seed=seed))
+        if sum(result.stop_reason not in ("target", "optimum") for result in results) > seeds // 2:
+            break
+    return results
+
+
+def verdict(problem, results, target, seconds):
+    """The median value and time in words, and whether the median run reached the target in time."""
+    times = [seconds_to(problem, result, target) for result in results]
+    hits, time = sum(time <= seconds for time in times), statistics.median_high(times)
+    value = statistics.median(result.value for result in results)
+    return f"{value:,.0f} in {min(time, seconds):.3f} s ({hits} of {len(results)})", time <= seconds
+
+
+def seconds_to(problem, result, target):
+    history = result.history
+    reached = history.feasible.astype(bool) & (problem.sign * (history.value - target) >= 0)
+    return float(history.seconds[reached][0]) if reached.any() else float("inf")
+
+
+def main(description, rows):
+
+    parser = harness.parser(description, data=True, seeds=5)
+    parser.add_argument("--only", nargs="+", metavar="NAME", help="instances or families to run")
+    arguments = parser.parse_args()
+    table = harness.Table(*HEADINGS)
+    for row in rows(arguments):
+        table.row(*row)

@@ -1,0 +1,152 @@
+"""The readers of graphs, formulas, QAPLIB and knapsack files. Nothing here compiles."""
+
+import contextlib
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import roframe as ro
+from roframe.cli.naming import problem_named
+from roframe_problems.formats.cnf import read_cnf
+from roframe_problems.formats.graphs import read_graph
+from roframe_problems.formats.pisinger import read_pisinger
+from roframe_problems.formats.qaplib import read_qaplib
+
+DIMACS = "c a path\nc\np edge 4 2\ne 1 2\ne 2 3\n"
+GSET = "4 2 \n1 2 1\n2 3 -1\n"
+CNF = "c two clauses\np cnf 3  2 \n 1 -2\n3 0 -1 0\n%\n0\n\n"
+QAP = " 2\n\n0 1\n2\n0\n\n3 4 5 6\n"
+KNAPSACK = "3 10\n5 4\n6 5\n7 6\n1 0 1\n"
+
+READERS = {
+    "k-color": lambda file: read_graph(file, for_coloring=True),
+    "max-cut": lambda file: read_graph(file, for_coloring=False),
+    "max-sat": read_cnf,
+    "qap": lambda file: read_qaplib(file, 1000),
+    "knapsack": read_pisinger,
+}
+CLEAN = [
+    ("k-color", DIMACS, [4, [[0, 1], [1, 2]], None]),
+    ("max-cut", GSET, [4, [[0, 1], [1, 2]], [1, -1]]),
+    ("max-sat", CNF, [3, [1, -2, 3, 0, -1, 0]]),
+    ("qap", QAP, [[[0, 1], [2, 0]], [[3, 4], [5, 6]]]),
+    ("knapsack", KNAPSACK, [[5, 6, 7], [4, 5, 6], 10]),
+]
+SAVED_AS = {
+    "clean": str,
+    "windows": lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+    "capitals": str.upper,
+    "tabs and gaps": lambda text: text.replace(" ", "\t").replace("\n", "\n\n"),
+    "no last newline": str.rstrip,
+}
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    file = tmp_path_factory.mktemp("files") / "instance"
+
+    def read_text(name, text):
+        file.write_bytes(text.encode())
+        return [np.asarray(field).tolist() for field in READERS[name](file)]
+
+    return read_text
+
+
+@pytest.mark.parametrize(("name", "text", "content"), CLEAN)
+@pytest.mark.parametrize("way", SAVED_AS)
+def test_files_read_alike_however_they_are_saved(read, name, text, content, way):
+    assert read(name, SAVED_AS[way](text)) == content
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0 1\n1 2\n",
+        "# from networkx\n0 1 {}\n1 2 {'weight': 3}\n",
+        "source,target\n0,1\n1,2\n,\n",
+        'from to\n0 1 0.5\n"1";"2";2\n',
+        "0 1 7\n1 2 7\n",
+        "p col 3 2\nn 1 5\ne 1 2\ne 2 3\n",
+    ],
+)
+def test_forms_of_a_path(read, text):
+    assert read("k-color", text)[:2] == [3, [[0, 1], [1, 2]]]
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_a_header_may_count_a_doubled_edge_once_or_twice(read, count):
+    assert read("k-color", f"p edge 2 {count}\ne 1 2\ne 2 1\n")[1] == [[0, 1], [1, 0]]
+
+
+@pytest.mark.parametrize("last", ["", "0 0 0", "not read at all"])
+def test_the_solution_in_a_knapsack_file_is_not_read(read, last):
+    assert read("knapsack", KNAPSACK.replace("1 0 1", last)) == read("knapsack", KNAPSACK)
+
+
+def test_a_cost_beside_the_size_is_skipped(read):
+    assert read("qap", QAP.replace(" 2\n", "2 17\n", 1)) == read("qap", QAP)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("k-color", "", "holds no graph"),
+        ("k-color", "p edge 4 3\ne 1 2\ne 2 3\n", "line 3: the file ends after 2 of the 3 edges"),
+        ("k-color", "p edge 4 1\ne 1 2\ne 2 3\n", "line 3: the header promises 1 edges"),
+        ("k-color", "p edge 4 2\ne 1 2\ne 2", "line 3: expected `e VERTEX VERTEX`"),
+        ("k-color", "p edge 4 1\ne 1 5\n", "line 2: vertices are numbered from 1 to 4, found 5"),
+        ("k-color", "p edge 4 1\ne 0 1\n", "line 2: vertices are numbered from 1"),
+        ("k-color", "p edge 4 1\ne 1.5 2\n", "line 2: .* found 1.5"),
+        ("k-color", "p edge 4 1\ne 2 2\n", "line 2: this edge joins a vertex to itself"),
+        ("k-color", "p edge 1000000000 1\ne 1 2\n", "line 1: there may be 1 to 10,000,000 vertices"),
+        ("k-color", "e 1 2\n", "line 1: expected `p edge"),
+        ("k-color", CNF, "line 2: expected `p edge"),
+        ("k-color", "0 1\n1 x\n", "line 2: expected a number, found 'x'"),
+        ("k-color", "0 1\n1 99999999999\n", "line 2: vertices are numbered from 0"),
+        ("k-color", "3 2\n1 2\n2 3\n", "line 1: this may be an edge, or"),
+        ("max-cut", "800 19176\n", "line 1: the file ends after 0 of the 19,176"),
+        ("max-cut", "3 1\n1 2 nan\n", "line 2: expected a number"),
+        ("max-cut", "3 2\n1 2 1\n2 3\n", "line 3: expected `VERTEX VERTEX WEIGHT`"),
+        ("max-cut", "3 99999999999999\n1 2 1\n", "ends after 1 of"),
+        ("max-sat", "p cnf 2 1\n1 -3 0\n", "line 2: variables are numbered from 1 to 2, found -3"),
+        ("max-sat", "p cnf 2 2\n1 0\n2\n", "line 3: the last clause has no closing 0"),
+        ("max-sat", "p cnf 2 2\n1 0\n%\n0\n", "ends after 1 of the 2 clauses"),
+        ("max-sat", "p wcnf 2 1\n5 1 0\n", "line 1: expected `p cnf"),
+        ("qap", "2\n0 1 1 0\n0 1 1\n", "line 3: the file ends after 7 of the 8"),
+        ("qap", "1\n1\n2\n3\n", "line 4: the header promises 2"),
+        ("qap", "1000000000\n1 2\n", "line 1: there may be 1 to 1,000 facilities"),
+        ("knapsack", "3 10\n5 4\n6 5\n", "ends after 2 of the 3 items"),
+        ("knapsack", "3 10\n5 4\n6 5\n1 0 1\n", "line 4: expected `PROFIT WEIGHT`"),
+        ("knapsack", "1 10\n5 4\n6 5\n", "line 3: the header promises 1 items"),
+        ("knapsack", "1 10\n5 -4\n", "line 2: a weight must be at least 0"),
+        ("knapsack", "1 -10\n5 4\n", "line 1: the capacity must be at least 0"),
+    ],
+)
+def test_a_fault_is_named_with_its_file_and_line(read, name, text, cause):
+    with pytest.raises(ro.RoframeError, match=f"instance.*{cause}"):
+        read(name, text)
+
+
+@pytest.mark.parametrize(("name", "text"), [case[:2] for case in CLEAN])
+@given(data=st.data())
+def test_a_damaged_file_is_read_or_refused_plainly(read, name, text, data):
+    start = data.draw(st.integers(0, len(text)))
+    end = data.draw(st.integers(start, len(text)))
+    with contextlib.suppress(ro.RoframeError):
+        assert read(name, text[:start] + data.draw(st.text("0129-.ep{% \n", max_size=4)) + text[end:])
+
+
+@pytest.mark.parametrize(
+    ("file", "name"),
+    [
+        ("anna.col", "coloring"),
+        ("gset/G22.txt", "max-cut"),
+        ("uf50.cnf", "max-sat"),
+        ("nug20.dat", "qap"),
+        ("knapPI_1_100_1000_1", "knapsack"),
+    ],
+)
+def test_a_file_names_its_problem(file, name):
+    assert problem_named(file) == (name, {"file": file})
