@@ -1,4 +1,4 @@
-"""`auto` on public instances beside the specialists, and the general optimizers beside pygmo and mlrose-ky."""
+"""`auto` on public instances beside the specialists, and ga, sa and de beside pygmo and mlrose-ky."""
 
 import assignment
 import coloring

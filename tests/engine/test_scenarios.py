@@ -11,7 +11,17 @@ import pytest
 import roframe as ro
 
 # These spend any budget. The others may end sooner, as "converged".
-TIRELESS = ["auto", "random", "rhc", "sa", "ga", "hill-climb(restarts=none)", "chain(ga, sa)"]
+TIRELESS = [
+    *("auto", "random", "rhc", "sa", "ga", "mimic", "linkage", "tabu", "hill-climb(restarts=none)"),
+    *(
+        "chain(ga, sa)",
+        "restarts(rhc)",
+        "portfolio(ga, sa)",
+        "islands(ga)",
+        "memetic(ga, rhc)",
+        "iterated(rhc)",
+    ),
+]
 ON_BITS = [*TIRELESS, "hill-climb", "ga(elite=0)", "sa(schedule=constant(100))"]
 BLIND = ["random", "sa(schedule=constant(100))"]
 CLIMBERS = [name for name in ON_BITS if name not in BLIND]
@@ -65,7 +75,7 @@ def test_budget_is_spent_exactly_and_the_curve_ends_there(optimizer, budget):
     assert history.value.tolist() == np.maximum.accumulate(log.values)[history.evaluations - 1].tolist()
 
 
-@pytest.mark.parametrize("optimizer", ["auto", "rhc", "sa", "ga", "hill-climb"])
+@pytest.mark.parametrize("optimizer", ["auto", "rhc", "sa", "ga", "mimic", "linkage", "tabu", "hill-climb"])
 def test_narrow_storage_does_not_reach_the_fitness(optimizer):
     assert ro.maximize(sum, ro.Bits(300), optimizer, seed=0, target=300).value == 300
     assert ro.maximize(lambda x: x @ x, ro.Bits(300), optimizer, start=[1] * 300, evaluations=50).value == 300
@@ -219,7 +229,7 @@ def test_every_way_to_give_a_fitness_has_one_result(optimizer):
     assert solved() == batched == solved(cache=True) == outcome(search.result)
 
 
-@pytest.mark.parametrize("optimizer", ["ga", "random", "sa", "chain(ga, sa)"])
+@pytest.mark.parametrize("optimizer", ["ga", "mimic", "random", "sa", "chain(ga, sa)"])
 def test_workers_give_the_serial_result(optimizer):
     serial, parallel = (
         ro.maximize(lambda x: x @ range(30), ro.Bits(30), optimizer, evaluations=500, seed=0, workers=workers)

@@ -11,6 +11,7 @@ from roframe_plugins.optimizers.schedules import ScheduleOption, temperatures_at
 from roframe_plugins.optimizers.temperatures import Cooling, fit_cooling
 
 _TIMED_STAGES = 400  # under a time limit the clock is read about this often
+_SHORTEST_STAGE = 0.002  # seconds; a reading costs some tens of microseconds
 
 
 class Annealing:
@@ -133,7 +134,10 @@ class Annealing:
     def _steps_between_readings(self) -> int:
         if math.isinf(self.seconds):
             return ro.UNLIMITED
-        stages = (self.run.seconds - self.began) / self.run.budget.seconds * _TIMED_STAGES
+        stage = max(
+            self.run.budget.seconds / _TIMED_STAGES, min(_SHORTEST_STAGE, self.run.budget.seconds / 20)
+        )
+        stages = (self.run.seconds - self.began) / stage
         return 1 + int(self.steps / max(stages, 0.05))
 
     def _cool(self) -> bool:

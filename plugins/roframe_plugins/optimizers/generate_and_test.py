@@ -15,13 +15,15 @@ def _batch_rows(run: ro.Run) -> int:
 
 
 class RandomSearch:
-    """Independent uniform samples: the baseline that any optimizer should beat."""
+    """Independent samples: the baseline that any optimizer should beat."""
 
     def __init__(self, run: ro.Run) -> None:
         self.run = run
 
     def ask(self) -> ro.Array:
-        return self.run.space.sample(_batch_rows(self.run), self.run.rng)
+        # Under constraints, the problem's own samples may be the only way to a feasible row.
+        source = self.run.problem if self.run.problem.constrained else self.run.space
+        return source.sample(_batch_rows(self.run), self.run.rng)
 
     def tell(self, rows: ro.Array, scores: ro.Array) -> None:
         pass
