@@ -110,6 +110,14 @@ def test_edge_assembly_gives_tours_no_longer_than_the_mothers(kind, n, seed):
     assert cross(mothers, np.roll(mothers, 3, axis=1), rng).tolist() == mothers.tolist()
 
 
+def test_cities_that_share_places_cost_no_more_than_the_places():
+    rng = np.random.default_rng(0)
+    places = rng.random((12, 2))
+    crowded = ro.problem("tsp", coordinates=rng.permutation(np.repeat(places, 50, axis=0)))
+    optimum = shortest(np.linalg.norm(places[:, None] - places, axis=2))
+    assert ro.solve(crowded, evaluations=20_000, seed=0).value == pytest.approx(optimum)
+
+
 def test_candidates_hold_the_nearest_and_reach_out_of_a_cluster():
     points = np.random.default_rng(0).random((200, 2)) + np.repeat([[0], [50]], 100, axis=0)
     near = candidates_of(ro.problem("tsp", coordinates=points).landscape.distances, 10)

@@ -13,7 +13,7 @@ _CHUNK = 1_000_000  # neighbors held at once
 
 
 class Candidates(NamedTuple):
-    """A row for each city, nearest first."""
+    """A row for each city, nearest first. Where there are too few, a city lists itself."""
 
     cities: ro.Array
     lengths: ro.Array
@@ -22,10 +22,8 @@ class Candidates(NamedTuple):
 def candidates_of(distances: Distances, count: int) -> Candidates:
     size = max(len(distances.table), len(distances.points))
     count = min(count, size - 1)
-    if not count:
-        cities = np.empty((size, 0), np.int32)
-    elif len(distances.points):
-        cities = _from_tree(distances, count)
+    if len(distances.points):
+        cities = _by_place(distances, count)
     else:
         apart = distances.table.copy()
         np.fill_diagonal(apart, np.inf)
@@ -38,16 +36,40 @@ def candidates_of(distances: Distances, count: int) -> Candidates:
     )
 
 
-def _from_tree(distances: Distances, count: int) -> ro.Array:
+def _by_place(distances: Distances, count: int) -> ro.Array:
+    """Cities that share a place would list only each other. So they form a chain, and others list its ends."""
+    points, size = distances.points, len(distances.points)
+    order = np.lexsort(points.T).astype(np.int32)
+    begins = np.r_[True, (points[order[1:]] != points[order[:-1]]).any(axis=1)]
+    if begins.all():
+        return _from_tree(points, distances.spherical, count)
+    ends = np.roll(begins, -1)
+    heads, tails = order[begins], np.where(begins[ends], -1, order[ends])
+    count = min(round(count * (1 + (tails >= 0).mean())), size - 1)
+    places = _from_tree(points[heads], distances.spherical, min(count, len(heads) - 1))[begins.cumsum() - 1]
+    listed = np.column_stack(
+        [
+            np.where(begins, -1, np.roll(order, 1)),
+            np.where(ends, -1, np.roll(order, -1)),
+            np.stack([heads[places], tails[places]], axis=2).reshape(size, -1),
+        ]
+    )
+    listed = np.take_along_axis(listed, np.argsort(listed < 0, axis=1, kind="stable")[:, :count], 1)
+    padded: ro.Array = np.where(listed < 0, order[:, None], listed)[np.argsort(order)]
+    return padded
+
+
+def _from_tree(points: ro.Array, spherical: bool, count: int) -> ro.Array:
     """The nearest in each quadrant, then the nearest of the rest. Those alone would never leave a cluster."""
+    if not count:
+        return np.empty((len(points), 0), np.int32)
     with ro.untimed():
         from scipy.spatial import KDTree
 
-    # A tree cannot split cities that share a place, so each is moved by a hair.
-    points = distances.points
+    # Moved by a hair, the cities of a row or column fall into all quadrants, not just into two.
     hair = 1e-12 * (np.abs(points) + np.median(np.abs(points))) + 1e-100
     points = points + hair * np.random.default_rng(0).random(points.shape)
-    tree = KDTree(_on_sphere(points) if distances.spherical else points)
+    tree = KDTree(_on_sphere(points) if spherical else points)
     size = len(points)
     chosen, on_edge = np.empty((size, count), np.int32), np.ones(size, bool)
     pool = min(2 * count + 4, size - 1)
@@ -64,7 +86,8 @@ def _from_tree(distances: Distances, count: int) -> ro.Array:
 
 def _on_sphere(points: ro.Array) -> ro.Array:
     latitude, longitude = points.T
-    return np.c_[np.cos(latitude) * np.cos(longitude), np.cos(latitude) * np.sin(longitude), np.sin(latitude)]
+    radius = np.cos(latitude)
+    return np.column_stack([radius * np.cos(longitude), radius * np.sin(longitude), np.sin(latitude)])
 
 
 def _spread(

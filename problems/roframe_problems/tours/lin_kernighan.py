@@ -100,7 +100,8 @@ def _search(parts: tuple[LinKernighan, ro.Array, ro.Array, ro.Array], city: City
     for side in range(1 + distances.symmetric):
         first = around(position[city] + 1 - 2 * side, n)
         paths[0, 0, 0], paths[0, 0, 1], paths[0, 0, 2], levels[0]["stretches"] = first, 1 - 2 * side, n, 1
-        level, end, gain = np.int64(0), city, between(distances, city, x[first])
+        level: Any = np.int64(0)  # a plain 0 would compile each callee twice
+        end, gain = city, between(distances, city, x[first])
         best = _ROUNDING * abs(gain)
         while True:
             _find_steps(own, x, position, level, end, gain, best)
@@ -140,7 +141,7 @@ def _locate(paths: ro.Array, level: int, position: int, n: int) -> tuple[int, in
 
 
 @ro.jit(inline=True)
-def _offer(steps: ro.Array, level: int, here: Any, gain: float, kind: int, b: int, d: int) -> None:
+def _offer(steps: ro.Array, level: int, here: Any, gain: float, kind: Any, b: int, d: int) -> None:
     """Keep a level's best steps in order. The slot beyond its breadth takes what falls off."""
     at, rank = np.uint64(level), np.uint64(here["found"])
     while rank and steps[at, rank - np.uint64(1)]["gain"] < gain:

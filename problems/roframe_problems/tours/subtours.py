@@ -3,7 +3,7 @@
 Links are each city's predecessor and successor, in any order on two-way distances.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -56,7 +56,7 @@ def join_smallest(distances: Distances, near: Candidates, links: ro.Array, loops
                     break
                 city = cities[i]
                 for k in range(len(links) if everywhere else near.cities.shape[1]):
-                    other = City(k) if everywhere else near.cities[city, k]
+                    other: Any = City(k) if everywhere else near.cities[city, k]
                     if joined_to[loop_of[other]] == smallest:
                         continue
                     across = between(distances, city, other)

@@ -169,7 +169,7 @@ def _follow_plan(tour: Tour, x: ro.Array, move: ro.Move) -> None:
     """The longest stretch stays where it is, and the others are laid out behind it."""
     bridge = move.kind == BRIDGE
     plan, count = tour.plans[_BRIDGED if bridge else PLANNED], 4 if bridge else move.i
-    n, longest, moved = len(x), np.int64(0), 0
+    n, longest, moved = len(x), 0, 0
     for s in range(count):
         tour.agenda.add(x[plan[s, 0]])
         tour.agenda.add(x[last_of(plan, s, n)])
