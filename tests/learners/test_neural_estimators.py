@@ -178,3 +178,17 @@ def test_the_example_beside_backpropagation(tmp_path):
     assert list(curves) == ["rhc", "sa", "ga", "backpropagation"]
     assert all(np.isfinite(curve).all() for curve in curves.values())
     assert (tmp_path / "curves.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_default_regressor_does_not_overfit_noisy_data():
+    X, X_test, y, y_test = train_test_split(*load_diabetes(return_X_y=True), random_state=1)
+    linear = LinearRegression().fit(X, y).score(X_test, y_test)
+    assert NeuralRegressor(random_state=0).fit(X, y).score(X_test, y_test) > linear - 0.02
+
+
+@pytest.mark.parametrize(("signal", "noise", "least"), [(1, 0.05, 0.95), (0, 1, -0.1)])
+def test_default_regressor_fits_a_clean_curve_and_ignores_pure_noise(signal, noise, least):
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-1, 1, (700, 6))
+    y = signal * X[:, 0] * X[:, 1] + noise * rng.normal(size=700) / 2
+    assert NeuralRegressor(random_state=0).fit(X[:350], y[:350]).score(X[350:], y[350:]) > least

@@ -16,6 +16,7 @@ from roframe_problems.learners.losses import (
     class_loss,
     number_loss,
 )
+from roframe_problems.learners.noise import noise_share
 from roframe_problems.learners.propagation import Network, forward, network_of
 from roframe_problems.learners.weights import Layout, Weights, column_sizes
 from roframe_problems.sizes import MAX_SIZE
@@ -23,7 +24,7 @@ from roframe_problems.sizes import MAX_SIZE
 MAX_LAYERS = 100
 MAX_CELLS = 20_000_000  # examples times units
 
-_CLASS_ALPHA, _NUMBER_ALPHA = 0.1, 0.3
+_CLASS_ALPHA, _LEAST_NUMBER_ALPHA = 0.1, 0.1
 _FREE_RANGE = 1000  # without max_weight, a weight may grow to this many times its usual size
 _NEAR = 0.1  # the share of that size by which weights are spread around given ones
 
@@ -92,7 +93,7 @@ def network(
         hidden_layer_sizes: The units of each hidden layer. There may be none.
         loss: log_loss (the default), accuracy, balanced_accuracy or f1; for regression squared_error
             (the default) or absolute_error; or a function of y and the probabilities or predictions.
-        alpha: The L2 penalty, on scikit-learn's scale. By default a mild one that ignores the data's units.
+        alpha: The L2 penalty, on scikit-learn's scale. By default it suits the data, in any units.
         max_weight: A bound on the size of every weight and bias.
         near: `(coefs, intercepts)`. A population is drawn around these, and not around zero.
     """
@@ -147,8 +148,20 @@ def _default_penalties(layout: Layout, X: ro.Array, y: ro.Array, kind: int) -> r
     if kind in CLASS_LOSSES.values():
         return _CLASS_ALPHA * layout.squared_units(input_sizes, 1.0)
     size = float(np.sqrt(np.square(column_sizes(y, y.mean(axis=0))).mean()))
-    alpha = _NUMBER_ALPHA if len(layout.sizes) > 2 else 0.0  # a linear model is plain least squares
+    alpha = 0.0  # a linear model is plain least squares
+    if len(layout.sizes) > 2:
+        targets = (y - y.mean(axis=0)).reshape(len(y), -1) / size
+        alpha = _number_alpha((X - X.mean(axis=0)) / input_sizes, targets, kind)
     return alpha * (size**2 if kind == SQUARED_ERROR else size) * layout.squared_units(input_sizes, size)
+
+
+def _number_alpha(inputs: ro.Array, targets: ro.Array, kind: int) -> float:
+    """Noise over a prior variance that falls with the features, but never enough to drown a few examples."""
+    share = noise_share(inputs, targets)
+    noise = share if kind == SQUARED_ERROR else np.sqrt(share)
+    alpha = noise * min(3 * inputs.shape[1], 2 * np.sqrt(len(inputs)))
+    # Rounded, or a checkpoint would not know its problem under another build of LAPACK.
+    return max(float(f"{alpha:.2g}"), _LEAST_NUMBER_ALPHA)
 
 
 def _loss_kind(loss: Any, known: dict[str, int], task: str) -> int:
