@@ -9,6 +9,7 @@ from roframe.errors import RoframeError, hint
 from roframe.plots.style import axes_for, plain, short_number
 from roframe.study.contests import Contest
 from roframe.study.findings import figure
+from roframe.study.picking import matching, pick
 from roframe.study.summaries import describe
 
 if TYPE_CHECKING:
@@ -68,14 +69,18 @@ def heat_map(contest: Contest, x: str | None, y: str | None, ax: "Axes | None") 
 
 
 def _options_shown(options: list[str], x: str | None, y: str | None) -> tuple[str, str | None]:
-    for name in (x, y):
-        if name is not None and name not in options:
-            raise RoframeError(f"The grid does not vary {name!r}. {hint(name, options)}")
+    x, y = (None if name is None else _option(str(name), options) for name in (x, y))
     spare = [name for name in options if name not in (x, y)]
     if x is None and not spare:
         x, y = y, None
     x = x or spare.pop(0)
     return x, y if y not in (None, x) else next(iter(spare), None)
+
+
+def _option(name: str, options: list[str]) -> str:
+    if not matching(name, options):
+        raise RoframeError(f"The grid does not vary {name!r}. {hint(name, options)}")
+    return pick("option", name, {option: option for option in options})
 
 
 def _numbered(values: list[Any]) -> dict[Any, int]:

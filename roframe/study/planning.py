@@ -1,10 +1,12 @@
 """Turns the arguments of `compare` into a plan. All input is checked here, before anything runs."""
 
 import collections
+import contextlib
+import difflib
 import importlib.metadata
 import os
 import platform
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Annotated, Any, NamedTuple
 
 from roframe.catalogue import problem as build_problem
@@ -27,6 +29,7 @@ LIMITS = {
     "patience": Count,
     "tolerance": Annotated[float, Range(0)],
 }
+_ARGUMENTS = [*LIMITS, "seeds", "out", "workers", "dask", "progress", "title"]
 
 
 class Prepared(NamedTuple):
@@ -60,7 +63,9 @@ def prepare(
     methods = _labelled(optimizers, "optimizer")
     parts: dict[str, Any] = {}
     settings = _settings(methods, parts)
-    instances = _instances(_pose(named, len(settings) * len(seed_list)), limits, parts)
+    with _suggesting_arguments(options or {}):
+        posed = _pose(named, len(settings) * len(seed_list))
+    instances = _instances(posed, limits, parts)
     families = list(dict.fromkeys(instance.family for instance in instances))
     listed = ", ".join(families[:4]) + (f" and {len(families) - 4} more" if len(families) > 4 else "")
     title = checked("title", title, str | None) or f"Optimizers on {listed}"
@@ -104,12 +109,24 @@ def _with_options(given: Any, options: Mapping[str, Any] | None) -> Any:
     if isinstance(given, Problem):
         name = next(iter(options))
         raise RoframeError(
-            f"compare has no option {name!r}, and a ready-made Problem takes none. "
-            + hint(name, [*LIMITS, "seeds", "out", "workers", "dask", "progress", "title"])
+            f"compare has no option {name!r}, and a ready-made Problem takes none. " + hint(name, _ARGUMENTS)
         )
     if isinstance(given, Call):
         return grid(given.name, *given.args, **{**options, **given.options})
     return grid(given, **options)
+
+
+@contextlib.contextmanager
+def _suggesting_arguments(options: Mapping[str, Any]) -> Iterator[None]:
+    """A misspelt argument of `compare` goes to the problems, which know only their own options."""
+    try:
+        yield
+    except RoframeError as error:
+        for name in options:
+            if f"has no option {name!r}" in str(error):
+                for meant in difflib.get_close_matches(name, _ARGUMENTS, n=1, cutoff=0.8):
+                    raise RoframeError(f"{error} Or did you mean the study's {meant!r}?") from None
+        raise
 
 
 def _pose(named: list[tuple[str | None, Any]], runs_each: int) -> list[_Posed]:

@@ -5,17 +5,18 @@ import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from roframe.errors import RoframeError, hint
+from roframe.errors import RoframeError
 from roframe.files import replacing
 from roframe.history import Axis
 from roframe.options import checked
 from roframe.study import charts, findings, report, tables
 from roframe.study.contests import Contest, contests_of
 from roframe.study.heat_maps import heat_map
+from roframe.study.picking import pick
 from roframe.study.plan import Key, Plan
 from roframe.study.ranking import score
 from roframe.study.records import Record
@@ -25,8 +26,6 @@ from roframe.tables.writing import write_table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-T = TypeVar("T")
 
 _TABLES = ("runs", "summary", "tuning", "curves", "histories")
 
@@ -47,6 +46,8 @@ class Study:
     def load(cls, folder: str | os.PathLike[str]) -> "Study":
         """The study that was last run in a folder, finished or not. Its plugins are not needed."""
         store = Store(folder)
+        if not store.folder.exists():
+            raise RoframeError(f"Cannot load a study from {store.folder}: there is no such folder.")
         plan = store.read_plan()
         return cls(plan, store.read_records(plan)[0], store.folder)
 
@@ -158,7 +159,7 @@ class Study:
     ) -> "Axes":
         """Quality or cost against size, for the problems of one name."""
         return charts.scaling(
-            _pick("family", family, self.families), checked("measure", measure, charts.Measure), ax
+            pick("family", family, self.families), checked("measure", measure, charts.Measure), ax
         )
 
     def plot_heat_map(
@@ -178,7 +179,7 @@ class Study:
     ) -> "Axes":
         """The tree that MIMIC had learnt by the end of its first final run."""
         contest = self._final(problem)
-        method = _pick("method with a dependency tree", method, {name: name for name in contest.trees})
+        method = pick("method with a dependency tree", method, {name: name for name in contest.trees})
         return charts.dependency_tree(contest, method, ax)
 
     # Contests
@@ -196,12 +197,12 @@ class Study:
 
     def _final(self, problem: str | None) -> Contest:
         alone = {family: contests[0] for family, contests in self.families.items() if len(contests) == 1}
-        return _pick(
-            "problem", problem, self.finals if problem in self.finals or problem not in alone else alone
-        )
+        if isinstance(problem, str) and problem in alone and problem not in self.finals:
+            return alone[problem]
+        return pick("problem", problem, self.finals)
 
     def _tuned(self, problem: str | None, method: str | None) -> Contest:
-        return _pick("grid", method, self.grids_of(self._final(problem)))
+        return pick("grid", method, self.grids_of(self._final(problem)))
 
     # Files
 
@@ -226,15 +227,3 @@ class Study:
         page = report.page(self, workers)
         with store.writing(), replacing(store.folder / "report.html") as file:
             file.write(page.encode(errors="replace"))
-
-
-def _pick(what: str, name: str | None, known: Mapping[str, T]) -> T:
-    if name is None and len(known) == 1:
-        return next(iter(known.values()))
-    if name is not None and name in known:
-        return known[name]
-    if name is None and known:
-        raise RoframeError(f"Name the {what}: one of {', '.join(known):.500}.")
-    raise RoframeError(
-        f"This study has no {what}" + ("." if name is None else f" {name!r}. {hint(str(name), known)}")
-    )

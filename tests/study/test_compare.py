@@ -235,3 +235,14 @@ def test_a_study_in_memory_can_be_saved_and_resumed(tmp_path, started):
     study.save(tmp_path)
     assert_frame_equal(ro.compare("ramp", "guess", seeds=2, evaluations=5, out=tmp_path).runs, study.runs)
     assert len(started) == 2
+
+
+@pytest.mark.parametrize(("given", "meant"), [("seed", "seeds"), ("evaluation", "evaluations")])
+def test_a_misspelt_argument_is_not_blamed_on_the_problem_alone(given, meant):
+    with pytest.raises(ro.RoframeError, match=f"the study's '{meant}'"):
+        ro.compare("one-max", "random", **{given: 3})
+
+
+def test_loading_a_missing_folder_says_so(tmp_path):
+    with pytest.raises(ro.RoframeError, match="no such folder"):
+        ro.Study.load(tmp_path / "absent")

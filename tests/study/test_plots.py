@@ -105,3 +105,13 @@ def test_the_classic_study_draws_every_plot(tmp_path, monkeypatch, no_plots):
     study = ro.Study.load(tmp_path)
     assert (len(study.summary), len(study.failures)) == (36, 0)
     assert [sum(ax.has_data() for ax in sheet.axes) for sheet in sheets] == [12] * 3
+
+
+def test_names_may_be_spelt_otherwise_or_shortened(ax):
+    grid = "GA(population=[4, 6], selection=tournament(size=[2, 3]))"
+    study = ro.compare(["ramp(n=[6, 8])"], grid, seeds=1, evaluations=10)
+    for name in ("Ramp(n = 8)", ro.problem("ramp", n=8)):
+        assert study.best(name) == study.best("ramp(n=8)")
+    assert study.plot_heat_map("ramp(n=8)", "GA", x="size", ax=ax).get_xlabel().startswith("selection.size")
+    with pytest.raises(ro.RoframeError, match=r"one of ramp\(n=6\), ramp\(n=8\)"):
+        study.best("ramp")
