@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from roframe.account import Account
 from roframe.arrays import Array, fresh
 from roframe.clock import now
 from roframe.crew import Crew
@@ -19,12 +20,12 @@ from roframe.protocols import Population, Refiner
 from roframe.rng import Rng
 from roframe.scores import score_of
 from roframe.specs import Spec, resolve
-from roframe.tally import Tally, absorb, empty_tally
+from roframe.tally import absorb, empty_tally
 
 _MAX_IDLE_STEPS = 100_000
 
 
-class Run:
+class Run(Account):
     """What an optimizer's factory receives.
 
     Attributes:
@@ -51,10 +52,10 @@ class Run:
         single: bool = False,
         refiner: Callable[["Run"], Refiner] | None = None,
     ) -> None:
+        super().__init__(empty_tally(evaluator.problem.space.low.copy()))
         self.evaluator, self.spec, self.rng, self.single = evaluator, spec, rng, single
         self.problem, self.space = evaluator.problem, evaluator.problem.space
         self.label = spec.text
-        self._keep_tally(empty_tally(self.space.low.copy()))
         self.optimizer: Any = None
         self.composed = False
         self.revision = 0  # goes up with every change, which outdates a copy that a worker has advanced
@@ -64,33 +65,10 @@ class Run:
         self._built_for: Budget | None = None
         self._limit = 0
         self._driving: tuple[Run, int, int] | None = None
-        self._stepping_since: float | None = None
         self._nobody = Population(np.empty((0, self.space.size), self.space.dtype), np.empty(0))
         self.begin(Budget())
 
-    def _keep_tally(self, tally: Tally) -> None:
-        self.tally, self._head = tally, tally.head[0]
-        # A memoryview is read several times as fast as a field of a record.
-        self._count, self._score = tally.head["evaluations"].data, tally.head["score"].data
-
     # What an optimizer reads
-
-    @property
-    def evaluations(self) -> int:
-        return self._count[0]
-
-    @property
-    def iterations(self) -> int:
-        return int(self._head["iterations"])
-
-    @property
-    def seconds(self) -> float:
-        return self._seconds + (0.0 if self._stepping_since is None else now() - self._stepping_since)
-
-    @property
-    def score(self) -> float:
-        """The best score of this run and its starts."""
-        return self._score[0]
 
     @property
     def best(self) -> Population:
@@ -98,12 +76,6 @@ class Run:
         if not (self._head["priced"] or len(self.starts.rows)):
             return self._nobody
         return Population(self.tally.x[None].copy(), np.array([self.score]))
-
-    @property
-    def remaining(self) -> Budget:
-        evaluations, seconds = self.budget
-        left = evaluations - self.evaluations if evaluations < UNLIMITED else UNLIMITED
-        return Budget(left, max(seconds - self.seconds, 0.0))
 
     @property
     def allowance(self) -> int:
@@ -114,10 +86,6 @@ class Run:
     def done(self) -> bool:
         """Whether the optimizer has finished or the budget is spent."""
         return self.finished or self.reached(self.budget)
-
-    def reached(self, mark: Budget) -> bool:
-        count, (evaluations, seconds) = self._count[0], mark
-        return count >= evaluations or (seconds < math.inf and count > 0 and self.seconds >= seconds)
 
     @property
     def refined(self) -> bool:
@@ -185,10 +153,6 @@ class Run:
         self._restart_due = True
         self.tally.head[0] = (0, 0, -math.inf, math.nan, 0.0, 0, 0)
         self.start_from(self._nobody if starts is None else starts)
-
-    def mark_after(self, more: Budget) -> Budget:
-        """The count and seconds at which `more` will have been spent."""
-        return Budget(min(self.evaluations + more.evaluations, UNLIMITED), self.seconds + more.seconds)
 
     def grant(self, more: Budget) -> None:
         """Go on from here, with `more` as what remains of the budget."""
@@ -290,21 +254,10 @@ class Run:
         finally:
             self._seconds, self._stepping_since = self.seconds, None
 
-    def charge(self, seconds: float) -> None:
-        self._seconds += seconds
-
     @property
     def recipe(self) -> dict[str, Any]:
         """What builds this run's like in a worker, beside an evaluator and a stream."""
         return {"spec": self.spec, "single": self.single, "refiner": self._make_refiner}
-
-    @contextlib.contextmanager
-    def timed(self) -> Iterator[None]:
-        self._stepping_since = now()
-        try:
-            yield
-        finally:
-            self._seconds, self._stepping_since = self.seconds, None
 
     def frozen_copy(self) -> "Run":
         """A copy to read from, whose tally holds what the children now at work have yet to hand in."""

@@ -80,12 +80,13 @@ def work_shift(parcel: Parcel, jobs: list[Job], goal: float, seconds: float, sen
         late = time.time() - sent
     kit.evaluator.limits.goal = goal
     began, wall = now(), time.perf_counter()
-    states, failure = {}, None
+    states: dict[int, State] = {}
+    failure = None
     try:
         for job in jobs:
             if states and now() >= began + seconds:
                 break
-            run = kit.makers[job.child](kit.evaluator, rng=Rng(0))
+            run = kit.makers[job.child](evaluator=kit.evaluator, rng=Rng(0))
             job.state.put_into(run)
             _advance(run, job.mark, began + seconds)
             states[job.child] = State.of(run)

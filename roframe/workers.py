@@ -1,6 +1,8 @@
 """Work in other processes, through joblib."""
 
+import contextlib
 import hashlib
+import math
 import os
 import pickle
 import signal
@@ -8,18 +10,23 @@ import sys
 import threading
 import time
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+import weakref
+from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import Any, TypeVar
 
 import numpy as np
 
 from roframe.arrays import Array
+from roframe.clock import excuse, now
 from roframe.errors import RoframeError
 from roframe.problems import Problem
 
 T = TypeVar("T")
 
+_PIECE_SECONDS = 0.005
+
 _latest = threading.local()
+_paces: weakref.WeakKeyDictionary[Problem, float] = weakref.WeakKeyDictionary()  # seconds a row
 
 
 class Parcel:
@@ -57,11 +64,11 @@ def _set_up(parent: int) -> None:
 
 def in_parallel(
     function: Callable[..., T], tasks: Iterable[tuple[Any, ...]], workers: int, **options: Any
-) -> Iterator[T]:
+) -> Generator[T, None, None]:
     """The outcomes of the tasks, in their order, as they arrive. Options go to `joblib.Parallel`."""
     import joblib
 
-    usual = {"return_as": "generator", "initializer": _set_up, "initargs": (os.getpid(),)}
+    usual = {"return_as": "generator", "batch_size": 1, "initializer": _set_up, "initargs": (os.getpid(),)}
     parallel = joblib.Parallel(workers, **{**usual, **options})
     arriving = parallel(joblib.delayed(function)(*task) for task in tasks)
     try:
@@ -74,11 +81,22 @@ def in_parallel(
 
 def measure_in_parallel(problem: Problem, rows: Array, workers: int) -> Iterator[list[tuple[float, float]]]:
     """Values and violations, in the order of the rows, as they arrive."""
+    began, pace = now(), _paces.get(problem)
+    # joblib's own batches grow to a fifth of a second, which leaves workers idle as a generation ends.
+    count = len(rows) if pace is None else max(math.ceil(len(rows) * pace / _PIECE_SECONDS), workers)
+    pieces = np.array_split(rows, min(workers if problem.batch else count, len(rows)))
     parcel = Parcel(problem, problem.name)
-    pieces = np.array_split(rows, min(workers, len(rows)) if problem.batch else len(rows))
-    return in_parallel(_measure, ((parcel, piece) for piece in pieces), workers)
+    tasks = ((parcel, piece) for piece in pieces)
+    with contextlib.closing(in_parallel(_measure, tasks, workers, pre_dispatch=16 * workers)) as arriving:
+        for measures, seconds in arriving:
+            if problem not in _paces:  # the workers have just started up
+                excuse(max(now() - began - seconds, 0.0))
+            # The slowest rows count, so that a piece stays short where some fail at once.
+            _paces[problem] = max(seconds / len(measures), 0.95 * _paces.get(problem, 0.0))
+            yield measures
 
 
-def _measure(parcel: Parcel, rows: Array) -> list[tuple[float, float]]:
+def _measure(parcel: Parcel, rows: Array) -> tuple[list[tuple[float, float]], float]:
     problem: Problem = parcel.open()
-    return problem.measure_many(rows)
+    began = now()
+    return problem.measure_many(rows), now() - began

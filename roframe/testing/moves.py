@@ -49,6 +49,11 @@ def _price(landscape: Any, x: Array, move: Move, accepted: bool) -> tuple[float,
     return float(change), float(excess)
 
 
+@jit
+def _rewind(landscape: Any, x: Array, earlier: Array) -> None:
+    landscape.rewind(x, earlier)
+
+
 def check_neighborhood(spec: Spec, problem: Problem) -> None:
     def trial(rng: Rng) -> list[Array]:
         walk = _VettedWalk(problem, build(spec, problem), rng)
@@ -82,7 +87,15 @@ class _VettedWalk:
                 before = x.copy()
                 self._try(move, accepted=step % 3 > 0)
                 visited += [] if same(x, before) else [x.copy()]
+            if step == _STEPS // 2 and len(visited) > 1 and hasattr(self.landscape, "rewind"):
+                self._go_back(visited[-2])
         return visited
+
+    def _go_back(self, earlier: Array) -> None:
+        """The deltas that follow show whether the tables came back too."""
+        _rewind(self.landscape, self.x, earlier.copy())
+        demand(same(self.x, earlier), "rewind does not take x back to the earlier row.")
+        self.measures = self.problem.measure(self.x)
 
     def _enter(self) -> None:
         self.measures = self.problem.measure(self.x)

@@ -12,7 +12,6 @@ import roframe as ro
 from roframe import crew
 
 SPACE = ro.Bits(30)
-WEIGHTS = np.random.default_rng(0).normal(size=(30, 30))
 SPREAD = [
     "restarts(sa)",
     "portfolio(ga, sa, hill-climb)",
@@ -29,7 +28,8 @@ def outcome(result):
 
 @pytest.fixture
 def rugged():
-    return lambda x: x @ WEIGHTS @ x
+    weights = np.random.default_rng(0).normal(size=(30, 30))
+    return lambda x: x @ weights @ x
 
 
 @pytest.fixture(autouse=True)

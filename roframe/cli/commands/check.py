@@ -12,8 +12,8 @@ import click
 
 from roframe.catalogue import problem
 from roframe.cli.common import json_option, output_to_stderr, print_json
-from roframe.cli.naming import problem_named
 from roframe.errors import RoframeError, hint
+from roframe.instance_files import problem_named
 from roframe.options import normal_name
 from roframe.registry import Failure, import_file
 from roframe.testing.suite import findings_on, standing_in
