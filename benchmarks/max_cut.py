@@ -34,7 +34,7 @@ def rows(arguments):
         seeds = range(arguments.seeds)
         ours = [checked_run(problem, price, seconds=their_seconds / 2, seed=seed) for seed in seeds]
         ratio, cuts = rate_of(ours) / their_rate, [result.value for result in ours]
-        judged = instance.name in WITH_TARGETS
+        cut, judged = statistics.median(cuts), instance.name in WITH_TARGETS
         yield instance.row(
             "2x the moves a second",
             f"{rate_of(ours) / 1e6:.0f}M/s, {ratio:.2f}x",
@@ -43,9 +43,9 @@ def rows(arguments):
         )
         yield instance.row(
             f"the peer's mean cut in half the time (best known {instance.best:,})",
-            f"median {statistics.median(cuts):,.0f}, mean {statistics.mean(cuts):,.1f} in {their_seconds / 2:.2f} s",
+            f"median {cut:,.0f}, mean {statistics.mean(cuts):,.1f} in {their_seconds / 2:.2f} s",
             f"dwave {their_cut:,.1f} in {their_seconds:.2f} s",
-            statistics.median(cuts) >= their_cut if judged else None,
+            cut >= their_cut if judged else None,
         )
         if instance.name == "G22":
             rate = rate_of([checked_run(problem, price, optimizer="sa", seconds=0.5, seed=s) for s in seeds])

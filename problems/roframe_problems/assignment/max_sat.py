@@ -17,7 +17,10 @@ from roframe_problems.sizes import MAX_SIZE, Seed, Size
 _LISTED = 8  # of a longer false clause, a round prices this many flips at random
 _MAX_GENERATED = 20_000_000
 # Clauses of three literals yield soonest just below temperature 1. Longer or conflicting ones need more cold.
-_FOCUSED_ANNEALING = "chain(sa(neighborhood=false-clauses, hot=1, cold=0.8), sa(neighborhood=false-clauses, hot=0.8, cold=0.35))"
+_FOCUSED_ANNEALING = (
+    "chain(sa(neighborhood=false-clauses, hot=1, cold=0.8), "
+    "sa(neighborhood=false-clauses, hot=0.8, cold=0.35))"
+)
 
 
 @ro.kernel
@@ -154,7 +157,7 @@ def _from_lists(clauses: Any, size: int | None) -> Clauses:
         for literal in clause:
             if not (isinstance(literal, numbers.Integral) and 1 <= abs(int(literal)) <= limit):
                 raise ro.RoframeError(
-                    f"A literal is a variable from 1 to {limit:,} or its negative, got {reprlib.repr(literal)}."
+                    f"A literal is from 1 to {limit:,} or its negative, got {reprlib.repr(literal)}."
                 )
         literals += [*clause, 0]
     array = np.array(literals, np.int64)

@@ -51,16 +51,16 @@ def repair(given: Items, row: ro.Array, fixed: int) -> None:
 
 @ro.jit
 def _pack_in_order(items: Items, rows: ro.Array, random: ro.Random) -> None:
-    order = np.zeros(rows.shape[1], np.int64)
+    order: ro.Array = np.zeros(rows.shape[1], np.int64)
     for x in rows:
         for i in range(len(x)):
             other = random.below(i + 1)
             order[i] = order[other]
             order[other] = i
         room = items.capacity
-        for i in order:
-            x[i] = random.below(items.most_of(x, i, room) + 1)
-            room -= x[i] * items.weights[i]
+        for item in order:
+            x[item] = random.below(items.most_of(x, item, room) + 1)
+            room -= x[item] * items.weights[item]
 
 
 def random_packings(items: Items, count: int, rng: ro.Rng) -> ro.Array:

@@ -105,7 +105,7 @@ def _landscape(flows: ro.Array, distances: ro.Array) -> Qap:
         layers = [a], [b + b.T]
     else:
         layers = [a, a.T], [b, b.T]
-    data = *layers, own_flows, own_distances, a + a.T, b + b.T
+    data: tuple[Any, ...] = *layers, own_flows, own_distances, a + a.T, b + b.T
     return Qap._make((*map(ro.frozen, data), np.zeros_like(a), np.zeros(len(a)), np.zeros(len(a))))
 
 

@@ -10,7 +10,7 @@ from roframe_problems.formats.records import check_count, header_counts, table_o
 from roframe_problems.formats.source import File, Line, Source
 from roframe_problems.sizes import MAX_SIZE
 
-_SEPARATORS = str.maketrans(',;"', "   ")
+_SEPARATORS = re.compile('[,;"]')
 _COMMENT = re.compile(r"[#%]|c(\s|$)", re.IGNORECASE)
 _NUMBER = re.compile(r"[-+.\d]")
 
@@ -29,7 +29,7 @@ def read_graph(file: File, *, for_coloring: bool) -> Edges:
     lines = [
         (number, words)
         for number, text in source.lines()
-        if (words := text.translate(_SEPARATORS).strip()) and not _COMMENT.match(words)
+        if (words := _SEPARATORS.sub(" ", text).strip()) and not _COMMENT.match(words)
     ]
     if not lines:
         raise source.fault("it holds no graph")

@@ -1,5 +1,6 @@
 """What several formats share: a header that states counts, and a record on each line below it."""
 
+import contextlib
 import re
 
 import numpy as np
@@ -35,6 +36,12 @@ def check_count(source: Source, things: str, promised: int, places: ro.Array, la
 
 def table_of(source: Source, lines: list[Line], form: str, width: int) -> tuple[ro.Array, ro.Array]:
     """A row of `width` numbers for each line, and the number of that line."""
+    # numpy reads a sound table several times quicker, but only the way below can name a faulty line.
+    if lines and lines[0][1].strip():
+        with contextlib.suppress(ValueError):
+            table = np.loadtxt([text for _, text in lines], comments=None, ndmin=2)
+            if table.shape == (len(lines), width) and np.isfinite(table).all():
+                return table, np.array([number for number, _ in lines])
     for number, text in lines:
         if len(text.split()) != width:
             raise source.fault(f"expected `{form}`, found {text.strip()[:30]!r}", number)

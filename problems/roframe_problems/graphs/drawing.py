@@ -41,7 +41,7 @@ def _draw(graph: Graph, x: ro.Array, marked: ro.Array, axes: Any) -> None:
     segments = np.stack([places[graph.low], places[graph.high]], axis=1)
     for chosen, color in ((~marked, "0.75"), (marked, "tab:red")):
         width = min(1.2, 15 / np.sqrt(chosen.sum() + 1))
-        axes.add_collection(LineCollection(segments[chosen], colors=color, linewidths=width, zorder=1))
+        axes.add_collection(LineCollection(list(segments[chosen]), colors=color, linewidths=width, zorder=1))
     used, shades = np.unique(x, return_inverse=True)
     palette, top = ("tab10", 9) if len(used) <= 10 else ("turbo", len(used) - 1)
     axes.scatter(*places.T, s=min(120, 4 + 5000 / len(x)), c=shades, cmap=palette, vmin=0, vmax=top, zorder=2)

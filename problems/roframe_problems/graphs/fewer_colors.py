@@ -26,9 +26,9 @@ class FewerColors:
 
     def _pose(self, k: int) -> None:
         self.k = k
-        self.search = self.run.spawn(
-            self.optimizer, single=self.run.single, problem=k_color_of(self.graph, k)
-        )
+        posed = k_color_of(self.graph, k)
+        posed.probes = 0  # what the search finds is priced again in full
+        self.search = self.run.spawn(self.optimizer, single=self.run.single, problem=posed)
 
     def before_restore(self, saved: Callable[[str], Any]) -> None:
         """A checkpoint holds the tables of a search with its own number of colors."""

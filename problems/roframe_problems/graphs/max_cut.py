@@ -74,7 +74,7 @@ class ByDegree(NamedTuple):
 def by_degree(problem: ro.Problem) -> ByDegree:
     """For max-cut: flip each vertex that has an edge in turn, by degree. Like steps in a row run quicker."""
     degrees = np.diff(landscape_of(problem, "by-degree", "max-cut", MaxCut).graph.first)
-    order = np.argsort(degrees, kind="stable")[-max(np.count_nonzero(degrees), 1) :]
+    order = np.argsort(degrees, kind="stable")[-max(int(np.count_nonzero(degrees)), 1) :]
     return ByDegree(ro.frozen(order, np.uint32), np.zeros(1, np.int64))
 
 
