@@ -37,7 +37,7 @@ def candidates_of(distances: Distances, count: int) -> Candidates:
 
 
 def _by_place(distances: Distances, count: int) -> ro.Array:
-    """Cities that share a place would list only each other. So they form a chain, and others list its ends."""
+    """Cities at one place would list only each other. So they form a chain, and others list its ends."""
     points, size = distances.points, len(distances.points)
     order = np.lexsort(points.T).astype(np.int32)
     begins = np.r_[True, (points[order[1:]] != points[order[:-1]]).any(axis=1)]
@@ -74,7 +74,7 @@ def _from_tree(points: ro.Array, spherical: bool, count: int) -> ro.Array:
     chosen, on_edge = np.empty((size, count), np.int32), np.ones(size, bool)
     pool = min(2 * count + 4, size - 1)
     while True:
-        cities = np.flatnonzero(on_edge)
+        cities = tree.indices[on_edge[tree.indices]]  # in the tree's own order, which stays in the cache
         for part in np.array_split(cities, 1 + len(cities) * pool // _CHUNK):
             chosen[part], on_edge[part] = _spread(tree, points, part, pool, count)
         # Cities with an empty quadrant look farther, as far as the work stays in proportion to the size.
