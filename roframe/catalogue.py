@@ -6,6 +6,8 @@ from roframe.errors import RoframeError
 from roframe.problems import Problem
 from roframe.specs import Spec, resolve
 
+_LONGEST_NAME = 200
+
 
 def problem(name: Any, /, *args: Any, **options: Any) -> Problem:
     """A registered problem: `problem("four-peaks", n=60)`."""
@@ -13,7 +15,8 @@ def problem(name: Any, /, *args: Any, **options: Any) -> Problem:
     built = spec.build()
     if not isinstance(built, Problem):
         raise RoframeError(f"The factory of {spec.name} must return a Problem, got {type(built).__name__}.")
-    built.name = spec.text
+    text = spec.text  # with data given as lists, it can run to megabytes
+    built.name = text if len(text) <= _LONGEST_NAME else f"{text[:_LONGEST_NAME]}...)"
     return built
 
 

@@ -91,15 +91,19 @@ class Driver:
         self.limits.alert = run.score if self.stops.callback else math.inf
 
     def _price_starts(self, starts: Array) -> None:
+        """Without starts, a constrained problem's own sample is priced, so that a feasible best exists."""
         run = self.run
-        if len(starts) and not run.evaluations:
-            scores = np.empty(len(starts))
-            with run.timed():
-                while run.evaluations < len(starts) and not run.score >= self.limits.goal:
-                    run.evaluator.price(starts[run.evaluations :], scores[run.evaluations :], run.tally)
-            run.start_from(Population(starts[: run.evaluations], scores[: run.evaluations]))
-            self.ledger.floor = self.ledger.tracked()
-            self._after_slice()
+        if run.evaluations or not (len(starts) or (run.problem.constrained and run.problem.sampler)):
+            return
+        with run.timed():
+            rows = starts if len(starts) else run.sample(1)
+            scores = np.empty(len(rows))
+            while run.evaluations < len(rows) and not run.score >= self.limits.goal:
+                run.evaluator.price(rows[run.evaluations :], scores[run.evaluations :], run.tally)
+        if len(starts):
+            run.start_from(Population(rows[: run.evaluations], scores[: run.evaluations]))
+        self.ledger.floor = self.ledger.tracked()
+        self._after_slice()
 
     def _slice(self) -> None:
         run, stops = self.run, self.stops
