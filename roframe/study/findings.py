@@ -45,6 +45,12 @@ def _finding(rows: list[Any]) -> str:
     leader, *rivals = rows
     if math.isnan(leader.best):
         return "No run found a feasible candidate." if leader.failed < leader.runs else "Every run failed."
+    broken = [row.method for row in rivals if row.failed == row.runs]
+    failures = f" Every run of {_listed(broken)} failed." if broken else ""
+    return _verdict(leader, [row for row in rivals if row.method not in broken]) + failures
+
+
+def _verdict(leader: Any, rivals: list[Any]) -> str:
     close = [row.method for row in rivals if not row.p_value < LEVEL]
     if not rivals:
         verdict = ""

@@ -122,3 +122,27 @@ def test_solve_plots_and_still_prints_only_json(roframe, tmp_path):
     outcome = roframe("solve ramp -o guess --evaluations 30 --json --plot history.PNG")
     assert json.loads(outcome.stdout)["evaluations"] == 30
     assert (tmp_path / "history.PNG").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("words", "advice"),
+    [
+        ("-o guess,random", "-o guess -o random"),
+        ("-o guess random", "an -o of its own"),
+        ("n=4, 6 -o guess", "without spaces"),
+        ("seeds=3 -o guess", "--seeds 3"),
+        ("-o guess batch=1,2", "go in its brackets"),
+        ("-o ga(population=10,20)", "square brackets"),
+    ],
+)
+def test_a_misplaced_word_is_shown_its_place(roframe, words, advice):
+    outcome = roframe(f"compare ramp {words}")
+    assert outcome.exit_code == 2
+    assert advice in outcome.stderr
+
+
+def test_a_method_that_always_fails_is_no_close_rival(roframe):
+    printed = roframe("compare ramp -o guess -o cma --seeds 2 --evaluations 10").stdout
+    assert printed.splitlines()[2].split()[1:4] == ["cma", "2", "failed"]
+    assert "Every run of cma failed." in printed
+    assert "No clear winner" not in printed

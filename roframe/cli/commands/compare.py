@@ -10,6 +10,8 @@ import click
 from roframe.cli.common import json_option, notices, output_to_stderr, plugin_option, print_json
 from roframe.cli.naming import problem_grids, seeds_of
 from roframe.errors import RoframeError
+from roframe.options import normal_name
+from roframe.registry import registry
 from roframe.text import literal
 
 if TYPE_CHECKING:
@@ -73,11 +75,37 @@ def command(
         raise RoframeError("Name the optimizers to compare, as in: -o rhc -o sa -o ga")
     given = {**flags, "optimizers": flags["optimizers"] or None, "command": ctx.meta["command"]}
     with output_to_stderr(), notices("roframe.study", logging.StreamHandler(sys.stderr)):
-        study = run_study(
-            files[0] if files else problem_grids(words), given, dask, sys.stderr.isatty(), "study"
-        )
+        try:
+            study = run_study(
+                files[0] if files else problem_grids(words), given, dask, sys.stderr.isatty(), "study"
+            )
+        except RoframeError as error:
+            if advice := _advice(str(error), words, flags):
+                raise RoframeError(f"{error} {advice}") from None
+            raise
     _show(study, as_json)
     ctx.exit(INTERRUPTED if study.missing else FAILED if len(study.failures) else 0)
+
+
+def _advice(message: str, words: tuple[str, ...], flags: dict[str, Any]) -> str | None:
+    """Where a misplaced word belongs on the command line."""
+    optimizers = {normal_name(entry.name) for entry in registry().entries("optimizer")}
+    for word in words:
+        name, _, value = word.partition("=")
+        if f"has no option {name!r}" in message and name in flags and name != "optimizers":
+            return f"For the whole study, write: --{name} {value}"
+        if f"has no option {name!r}" in message and "Did you mean" not in message:
+            return "An optimizer's options go in its brackets, as in: -o 'ga(population=[50,200])'"
+        if f"Unknown problem {word!r}" in message and word[:1].isdigit():
+            return "Write an option's values without spaces, as in: n=20,40"
+        if f"Unknown problem {word!r}" in message and normal_name(word.partition("(")[0]) in optimizers:
+            return "It is an optimizer, so give it an -o of its own."
+    for text in flags["optimizers"]:
+        if "," in text and "(" not in text and repr(text) in message:
+            return "Give each optimizer an -o of its own: -o " + " -o ".join(text.split(","))
+    if "too many positional" in message:
+        return "A grid's values go in square brackets, as in: -o 'ga(population=[50,200])'"
+    return None
 
 
 def _show(study: "Study", as_json: bool) -> None:
@@ -93,9 +121,8 @@ def _show(study: "Study", as_json: bool) -> None:
     rows = [("problem", "optimizer", "rank", "median", "at the goal", "expected evaluations")]
     for row in study.summary.head(_MAX_ROWS).itertuples():
         cost = f"{row.expected_evaluations:,.0f}" if row.success_rate else "none"
-        rows.append(
-            (row.problem, row.method, str(row.rank), figure(row.median), f"{row.success_rate:.0%}", cost)
-        )
+        median = "failed" if row.failed == row.runs else figure(row.median)
+        rows.append((row.problem, row.method, str(row.rank), median, f"{row.success_rate:.0%}", cost))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for cells in rows:
         click.echo(
