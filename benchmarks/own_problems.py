@@ -80,7 +80,7 @@ def speed_ups(cases, heading):
             result = ro.solve(problem, optimizer, evaluations=evaluations, seed=0, workers=workers)
             seconds.append(time.perf_counter() - began)
             outcomes.append({**result.to_dict(), "seconds": 0})
-        table.row(name, optimizer, *seconds, seconds[0] / seconds[1], outcomes[0] == outcomes[1])
+        table.row(name, optimizer, *seconds, seconds[0] / seconds[1], str(outcomes[0] == outcomes[1]))
 
 
 def generations(arguments):
