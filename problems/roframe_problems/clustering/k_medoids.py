@@ -24,7 +24,7 @@ def _rank(tables: Any, point: int) -> None:
     best = second = math.inf
     best_slot = second_slot = 0
     for slot in range(len(medoids)):
-        distance = distances[point, medoids[slot]]
+        distance = distances[U(medoids[slot]), point]  # the medoids' rows stay in the cache
         if distance < best:
             best, second, best_slot, second_slot = distance, best, slot, best_slot
         elif distance < second:
@@ -52,7 +52,7 @@ def _add_up(tables: Any) -> float:
 def _price_entry(tables: Any, entering: int) -> None:
     """Fill `changes` with the delta of exchanging each medoid for this point, all in one pass."""
     distances, medoids, slots, near, removal, changes, reached, cursor = ro.borrow(tables)
-    row, shared, count = distances[entering], 0.0, 0
+    row, shared, count = distances[entering], 0.0, np.uint64(0)
     steep = cursor[2]
     for slot in range(len(medoids)):
         changes[slot] = 0.0 if steep else removal[slot]
@@ -65,9 +65,10 @@ def _price_entry(tables: Any, entering: int) -> None:
                 changes[slots[0, point]] += min(distance, near[1, point]) - best
     else:
         # Only points that it would serve first or second matter. Listing them needs no branch.
+        seconds = near[1]
         for point in range(len(row)):
-            reached[U(count)] = point
-            count += row[point] < near[1, point]
+            reached[count] = point
+            count += np.uint64(row[point] < seconds[point])
         for index in range(count):
             member = reached[index]
             distance, best = row[member], near[0, member]
@@ -86,8 +87,14 @@ def _exchange(tables: Any, slot: int, entering: int) -> None:
     distances, medoids, slots, near, _, _, _, _ = ro.borrow(tables)
     medoids[slot] = entering
     for point in range(near.shape[1]):
-        if distances[entering, point] < near[1, point] or slots[0, point] == slot or slots[1, point] == slot:
+        distance = distances[entering, point]
+        if slots[0, point] == slot or slots[1, point] == slot:
             _rank(tables, point)
+        elif distance < near[0, point]:
+            near[1, point], slots[1, point] = near[0, point], slots[0, point]
+            near[0, point], slots[0, point] = distance, slot
+        elif distance < near[1, point]:
+            near[1, point], slots[1, point] = distance, slot
     _add_up(tables)
 
 
@@ -178,7 +185,7 @@ def spread_out(distances_from: Callable[[int], ro.Array], n: int, k: int, rng: r
 def _search(run: ro.Run) -> str:
     n, k = run.space.size, len(run.problem.landscape.medoids)
     # Climbs are cheap on few points, and differ the more the more medoids there are.
-    restarts = 9 if n < 500 else 2 if k < 50 else 3
+    restarts = 9 if n < 500 else min(1 + k // 25, 3)
     return f"rhc(patience={n}{'' if has_own_budget(run) else f', restarts={restarts}'})"
 
 
