@@ -114,6 +114,8 @@ class Driver:
             evaluations = min(evaluations, GAINS_KEPT) if stops.tolerance else evaluations
         if self.keeper and not run.problem.batch and run.evaluator.workers == 1:
             evaluations = min(evaluations, 16 + run.evaluations // 8)  # the most that an interruption loses
+        if not (run.evaluations or run.problem.batch) and math.isfinite(stops.budget.seconds):
+            evaluations = min(evaluations, run.evaluator.workers)  # no deadline holds before the first value
         left = stops.budget.seconds - run.seconds
         self.limits.pause_at = now() + min(SLICE_SECONDS, left) if run.evaluations else -math.inf
         self.limits.deadline = now() + left if run.evaluations else math.inf

@@ -15,6 +15,7 @@ from roframe.specs import Spec
 from roframe.walks.checks import agree
 
 _SAVE_SECONDS = 0.25
+_REPEATS = 6
 _OVERHEAD = 0.05  # the share of a run that snapshots may take, and saves as much again
 
 Witness = tuple[Array, float, float]
@@ -36,8 +37,6 @@ class Keeper:
                 _data_of(problem.landscape), problem.space.low, problem.space.high
             ).digest,
         }
-        code = Fingerprint(problem.fitness, problem.constraints)
-        self._code = code.digest if code.complete else None
         self._saved = read_checkpoint(self.path) if self.path.exists() else None
         self._snapshot: Any = None
         self._snapshot_due = self._save_due = 0.0
@@ -58,8 +57,7 @@ class Keeper:
                 detail = "" if what in ("start", "problem data") else f" ({theirs[what]}, not {mine})"
                 raise self._refusal(f"its {what} differs{detail}")
         witnesses: list[Witness] = restore(None, saved["witnesses"])
-        if self._code is None or saved["code"] != self._code:
-            self._question(witnesses)
+        self._question(witnesses)
         try:
             restore(state, saved["state"])
         except (LookupError, TypeError, AttributeError, ValueError) as error:
@@ -67,17 +65,21 @@ class Keeper:
         return witnesses[-1]
 
     def _question(self, witnesses: list[Witness]) -> None:
-        """The fitness was edited, or cannot be looked into. It is the same if it gives the same values."""
+        """A fitness may be edited, or read files. It is the same one if it gives the same values."""
         for row, *said in witnesses:
             try:
                 row = self.problem.space.adopt(row[None], "A saved candidate")[0]
             except RoframeError as error:
                 raise self._refusal(str(error)) from None
-            measured = self.problem.measure(row)
-            same = all(agree(old, new, 0.0, 10**9) for old, new in zip(said, measured, strict=True))
-            # A noisy fitness disagrees with itself, and cannot be told from another by its values.
-            if not same and repr(self.problem.measure(row)) == repr(measured):
-                raise self._refusal(f"its fitness gave {said[0]} where this one gives {measured[0]}")
+            measured = [self.problem.measure(row)]
+            for index, what in enumerate(("fitness", "violation")):
+                old = said[index]
+                if not agree(old, measured[0][index], 0.0, 10**9):
+                    # A noisy fitness disagrees with itself too, and the saved best was a lucky draw.
+                    measured += [self.problem.measure(row) for _ in range(_REPEATS - len(measured))]
+                    new = [each[index] for each in measured]
+                    if not abs(old - new[0]) <= 10 * (max(new) - min(new)):
+                        raise self._refusal(f"its {what} gave {old} where this one gives {new[0]}")
 
     def _refusal(self, reason: str) -> CheckpointError:
         return CheckpointError(
@@ -99,7 +101,7 @@ class Keeper:
         if self._snapshot is None:
             return
         began = perf_counter()
-        header = {"seed": seed, "code": self._code, "identity": capture(self._identity)}
+        header = {"seed": seed, "identity": capture(self._identity)}
         write_checkpoint(self.path, {**header, "witnesses": capture(witnesses), "state": self._snapshot})
         self._saved_evaluations = self._snapshot_evaluations
         self._save_due = began + max(_SAVE_SECONDS, (perf_counter() - began) / _OVERHEAD)

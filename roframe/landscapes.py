@@ -76,13 +76,16 @@ def _adding(earlier: Callable[[Array, Array], float], constraint: Callable[..., 
     compiled = _on_a_copy(constraint)
 
     @jit(inline=True)
-    def total(wide: Array, x: Array) -> float:
+    def violation(wide: Array, x: Array) -> float:
         excess = compiled(wide, x)
         if isinstance(excess, bool):
             raise RoframeError("A constraint returned a bool. Return a number, at most 0 where it holds.")
-        return earlier(wide, x) + (math.inf if math.isnan(excess) else max(float(excess), 0.0))
+        total = earlier(wide, x)
+        for amount in np.asarray(excess).flat:
+            total += math.inf if math.isnan(amount) else max(float(amount), 0.0)
+        return total
 
-    return total
+    return violation
 
 
 def compiled_landscape(

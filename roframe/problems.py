@@ -13,6 +13,7 @@ from roframe.landscapes import compiled_landscape, measure_landscape
 from roframe.moves import OTHER, OWN
 from roframe.options import Count, checked, whole
 from roframe.rng import Rng
+from roframe.scores import VIOLATION_ROUNDING
 from roframe.spaces import Mixed, Space
 
 SUGGESTIONS = (
@@ -87,7 +88,7 @@ class Problem:
         self.budget: int | None = checked("budget", budget, Count | None)
         self.probes = whole("probes", probes, 0)
         self.name: str = getattr(fitness, "__name__", type(fitness).__qualname__)
-        self.landscape: Any = fitness if hasattr(fitness, "evaluate") else None
+        self.landscape: Any = fitness if _is_landscape(fitness) else None
         self._check(compile)
         if compile and self.landscape is None:
             self._compile()
@@ -201,12 +202,22 @@ class Problem:
         elif self.landscape is not None:
             value = as_number(self.landscape.evaluate(decode(row)))
             if hasattr(self.landscape, "violation"):
-                violation = _excess(self.landscape.violation(decode(row)))
+                violation = self.landscape.violation(decode(row))
         elif self.batch:
             value = self._batch_values(row[None])[0]
         else:
             value = as_number(self.fitness(decode(row)))
-        return value, violation + self._violation(row)
+        if hasattr(self.landscape, "violation_delta"):
+            violation = self._as_deltas_see(as_number(violation, "violation"))
+        return value, (_excess(violation) if self.landscape is not None else 0.0) + self._violation(row)
+
+    def _as_deltas_see(self, violation: float) -> float:
+        if violation < -VIOLATION_ROUNDING:
+            raise RoframeError(
+                f"violation of {self.name} returned {violation}. With a violation_delta it must be 0 "
+                "where feasible: write max(0, ...)."
+            )
+        return 0.0 if violation < VIOLATION_ROUNDING else violation
 
     def measure_many(self, rows: Array) -> list[tuple[float, float]]:
         if self.batch:
@@ -229,11 +240,19 @@ class Problem:
         return list(values.astype(float).ravel().tolist())
 
 
-def as_number(value: Any) -> float:
+def _is_landscape(fitness: Any) -> bool:
+    """An object that can be called is a function, unless it has more of a landscape than `evaluate`."""
+    more = isinstance(fitness, type) or any(
+        hasattr(fitness, name) for name in ("moves", "delta", "violation")
+    )
+    return hasattr(fitness, "evaluate") and (more or not callable(fitness))
+
+
+def as_number(value: Any, source: str = "The fitness") -> float:
     try:
         return float(value.__float__())
     except (AttributeError, TypeError, OverflowError):
-        raise RoframeError(f"The fitness must return one number, got {value!r:.80}.") from None
+        raise RoframeError(f"{source} must return one number, got {value!r:.80}.") from None
 
 
 def _excess(value: Any) -> float:

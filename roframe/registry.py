@@ -183,7 +183,9 @@ def import_file(file: str | os.PathLike[str]) -> Any:
     path = Path(file)
     spec = importlib.util.spec_from_file_location(f"plugin:{path.stem}", path)
     if not path.is_file() or spec is None or spec.loader is None:
-        raise RoframeError(f"The plugin {path} is not a Python file.")
+        raise RoframeError(
+            f"The plugin {path} is not a Python file." if path.exists() else f"There is no plugin {path}."
+        )
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     try:
         spec.loader.exec_module(module)

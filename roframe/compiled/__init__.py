@@ -1,1 +1,1 @@
-"""The way into numba. Only `backend`, `twins` and `intrinsics` import it, on the first compiled call."""
+"""The way into numba. It is imported with `backend`, on the first compiled call."""

@@ -8,6 +8,7 @@ and argument types, and thereby has an index of its own.
 import contextlib
 import functools
 import logging
+import sys
 import threading
 import types
 from collections.abc import Callable, Iterator
@@ -20,7 +21,7 @@ from numba.core import event
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 from numba.extending import typeof_impl
 
-from roframe.compiled import intrinsics, twins
+from roframe.compiled import intrinsics, move_literals, twins
 from roframe.compiled.marks import Jitted
 from roframe.compiled.reports import summary
 from roframe.errors import CompileError
@@ -43,7 +44,11 @@ def _as_callee(function: Jitted, digest: str) -> Any:
     return numba.njit(**{**twins.CALLEE_OPTIONS, **function.targetoptions})(function.py_func)
 
 
+# numba files code from a module that cannot be imported, such as a `--plugin`, under this name, and
+# then fails to import it when it loads that code from its cache.
+sys.modules.setdefault("<dynamic>", types.ModuleType("<dynamic>"))
 intrinsics.register()
+move_literals.register()
 typeof_impl.register(Jitted)(
     lambda function, context: numba.types.Dispatcher(_as_callee(function, Fingerprint(function).digest))
 )
@@ -55,16 +60,16 @@ def key_of(args: tuple[Any, ...]) -> bytes:
         key: bytes = compute_fingerprint(args)
     except (NotImplementedError, ValueError):
         raise CompileError(
-            "Compiled code takes numbers, numpy arrays, tuples and kernels. "
-            f"It was given {', '.join(sorted(set(_type_names(args))))}."
+            f"Compiled code takes numbers, numpy arrays, tuples and kernels, not {_foreign_in(args)}. "
+            "A class must be a NamedTuple marked @roframe.kernel."
         ) from None
     return key
 
 
-def _type_names(value: object) -> list[str]:
+def _foreign_in(value: object) -> str:
     if isinstance(value, tuple):
-        return [name for member in value for name in _type_names(member)]
-    return [type(value).__name__]
+        return next(filter(None, map(_foreign_in, value)), "")
+    return "" if isinstance(value, int | float | np.ndarray | np.generic | None) else type(value).__name__
 
 
 def specialize(function: Jitted, args: tuple[Any, ...]) -> Callable[..., Any]:

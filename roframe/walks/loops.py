@@ -14,7 +14,7 @@ from roframe.compiled.marks import jit, optional
 from roframe.compiled.primitives import borrow
 from roframe.moves import NONE, OWN, Move
 from roframe.rng import Random
-from roframe.scores import _COMPRESS_BELOW, score_of
+from roframe.scores import COMPRESS_BELOW, score_of
 from roframe.tally import Tally
 from roframe.walks.neighborhoods import settle
 
@@ -143,7 +143,7 @@ def scan_loop(parts: tuple[Any, Any, Any, Any, Array, Array, Tally, Random], ter
         while row < rows and step < end:
             while column < columns and step < end:
                 # Most moves fall short of the lead. This loop stores nothing, so it runs in registers.
-                bar = lead if lead > _COMPRESS_BELOW and not terms.eager else -math.inf
+                bar = lead if lead > COMPRESS_BELOW and not terms.eager else -math.inf
                 last = min(columns, column + end - step)
                 while True:
                     move = neighborhood.move_at(landscape, x, row, column, random)

@@ -11,9 +11,8 @@ from roframe.compiled.marks import kernel
 from roframe.compiled.primitives import copy_into
 from roframe.landscapes import apply, reset, violation_delta
 from roframe.moves import Move, make_move
+from roframe.scores import VIOLATION_ROUNDING
 from roframe.walks.neighborhoods import make
-
-_ROUNDING = 1e-9  # what a sum of violation deltas may miss zero by
 
 
 @kernel
@@ -22,7 +21,7 @@ class ByDelta(NamedTuple):
         self, landscape: Any, neighborhood: Any, x: Array, move: Move, value: float, violation: float
     ) -> tuple[float, float]:
         violation += violation_delta(landscape, x, move)
-        return value + landscape.delta(x, move), 0.0 if violation < _ROUNDING else violation
+        return value + landscape.delta(x, move), 0.0 if violation < VIOLATION_ROUNDING else violation
 
     def hold(self, move: Move) -> None:
         pass

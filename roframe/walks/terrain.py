@@ -11,9 +11,10 @@ from roframe.clock import now
 from roframe.compiled.marks import is_kernel, kernel
 from roframe.compiled.primitives import call_python, copy_into, handle_of
 from roframe.errors import RoframeError
+from roframe.fingerprint import Fingerprint
 from roframe.limits import Limits, OutOfTime
 from roframe.moves import INSERT, NONE, OTHER, REVERSE, SET, SET_REAL, SWAP, Move, make_move
-from roframe.problems import Problem
+from roframe.problems import Problem, as_number
 from roframe.rng import Random, Rng
 from roframe.snapshots import is_plain
 
@@ -79,7 +80,7 @@ def _bridge(landscape: Any, problem: Problem, limits: Limits) -> PythonLandscape
     def delta() -> Any:
         if now() > limits.deadline:
             raise OutOfTime
-        return landscape.delta(x, posted())
+        return as_number(landscape.delta(x, posted()), "delta")
 
     def apply() -> float:
         landscape.apply(mirror, posted())
@@ -89,16 +90,18 @@ def _bridge(landscape: Any, problem: Problem, limits: Limits) -> PythonLandscape
         move = landscape.propose(x, rng.reseed(int(seed[0])))
         if not isinstance(move, Move) or not _fits(move, size):
             raise RoframeError(f"propose must return a Move within the {size} positions, got {move!r}.")
+        if move.kind != NONE and hasattr(landscape, "moves") and move.kind not in landscape.moves():
+            raise RoframeError(f"propose returned {move}, whose kind is not among those of moves().")
         indices[:], real[0] = move[:4], move.value
         return 0.0
 
     callbacks: list[Callable[[], Any]] = [
-        lambda: getattr(landscape, "reset", landscape.evaluate)(x),
+        lambda: as_number(getattr(landscape, "reset", landscape.evaluate)(x), "reset or evaluate"),
         delta,
         apply,
         propose,
-        lambda: landscape.violation(x),
-        lambda: landscape.violation_delta(x, posted()),
+        lambda: as_number(landscape.violation(x), "violation"),
+        lambda: as_number(landscape.violation_delta(x, posted()), "violation_delta"),
     ]
     fields = mirror, indices, real, seed, *map(handle_of, callbacks)
     return PythonLandscape._make(
@@ -119,7 +122,7 @@ class Terrain:
     __saved__ = ("kernel", "tables")
 
     def __init__(self, problem: Problem, limits: Limits) -> None:
-        landscape = problem.landscape
+        landscape = self._given = problem.landscape
         self._python: Any = None
         if is_kernel(landscape):
             self.kernel = fresh(landscape)
@@ -130,9 +133,14 @@ class Terrain:
 
     @property
     def tables(self) -> dict[str, Any]:
-        """What a Python landscape keeps that a checkpoint can hold. `reset` rebuilds the rest."""
+        """What the walk has changed on a Python landscape. Its instance data is never saved or replaced."""
         attributes = getattr(self._python, "__dict__", {}) if hasattr(self._python, "reset") else {}
-        return {name: value for name, value in attributes.items() if is_plain(value)}
+        given = getattr(self._given, "__dict__", {})
+        return {
+            name: value
+            for name, value in attributes.items()
+            if is_plain(value) and Fingerprint(value).digest != Fingerprint(given.get(name)).digest
+        }
 
     @tables.setter
     def tables(self, saved: dict[str, Any]) -> None:

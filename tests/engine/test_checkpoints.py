@@ -87,3 +87,19 @@ def test_a_full_disk_leaves_the_last_checkpoint_and_the_result(saved, monkeypatc
         ro.maximize(ramp, ro.Bits(40), "ga(population=20)", checkpoint=saved, evaluations=900)
     assert (saved.read_bytes(), list(saved.parent.iterdir())) == (before, [saved])
     assert caught.value.roframe_result.evaluations > 600
+
+
+@pytest.mark.parametrize("noise", [0, 0.5])
+def test_a_fitness_whose_data_has_changed_is_refused(tmp_path, noise):
+    data, rng = tmp_path / "offset", np.random.default_rng(0)
+
+    def fitness(x):
+        return ramp(x) + float(data.read_text()) + noise * rng.normal()
+
+    run = {"optimizer": "rhc", "checkpoint": tmp_path / "run", "seed": 0}
+    data.write_text("1000")
+    ro.maximize(fitness, ro.Bits(10), evaluations=50, **run)
+    assert ro.maximize(fitness, ro.Bits(10), evaluations=80, **run).evaluations == 80
+    data.write_text("0")
+    with pytest.raises(ro.CheckpointError, match="its fitness gave"):
+        ro.maximize(fitness, ro.Bits(10), evaluations=100, **run)

@@ -51,5 +51,5 @@ def fit_cooling(
         return Cooling(hot, cold, 1.0)
     if not len(breaches):
         return Cooling(hot, cold)
-    # A small breach costs what a large loss does, so the walk begins mostly on feasible ground.
-    return Cooling(hot, cold, float(losses[len(losses) * 3 // 4] / breaches[len(breaches) // 4]), 12.0)
+    # A usual breach costs about the hot temperature at first, so the walk can cross infeasible ground.
+    return Cooling(hot, cold, hot / float(breaches[len(breaches) // 2]), 12.0)

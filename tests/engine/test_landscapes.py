@@ -1,0 +1,111 @@
+"""Problem classes with deltas, and the faults in them that must never become a wrong result."""
+
+import numpy as np
+import pytest
+
+import roframe as ro
+
+SIZES = np.array([0.1, 0.2, 0.25])
+
+
+class Packing:
+    def evaluate(self, x):
+        return x @ [2, 3, 4]
+
+    def moves(self):
+        return (ro.SET,)
+
+    def delta(self, x, move):
+        return [2, 3, 4][move.i] * (move.j - x[move.i])
+
+    def violation(self, x):
+        return max(x @ SIZES - 0.3, 0)
+
+    def violation_delta(self, x, move):
+        after = x.copy()
+        after[move.i] = move.j
+        return self.violation(after) - self.violation(x)
+
+
+def solved(**methods):
+    landscape = type("Faulty", (Packing,), methods)()
+    return ro.maximize(landscape, ro.Bits(3), "sa", evaluations=300, seed=0)
+
+
+def test_a_limit_met_but_for_rounding_is_feasible():
+    result = solved()
+    assert (result.x.tolist(), result.feasible, result.violation) == ([1, 1, 0], True, 0)
+
+
+@pytest.mark.parametrize(
+    ("methods", "cause"),
+    [
+        ({"delta": lambda self, x, move: self.evaluate(x)}, "delta of Faulty is wrong"),
+        ({"delta": lambda self, x, move: None}, "delta must return one number"),
+        ({"violation": lambda self, x: x @ SIZES - 0.3}, "must be 0 where feasible"),
+        ({"violation_delta": lambda self, x, move: 0}, "changes the violation"),
+        ({"apply": lambda self, x, move: None}, "delta of Faulty is wrong"),
+        ({"moves": lambda self: ("flip",)}, "must return kinds"),
+        ({"moves": lambda self: (ro.OWN,)}, "needs the method apply"),
+        ({"propose": lambda self, x, random: ro.Move(ro.SET, 3, 1)}, "within the 3 positions"),
+        ({"propose": lambda self, x, random: ro.Move(ro.SWAP, 0, 1)}, "not among those of moves"),
+    ],
+)
+def test_a_fault_is_an_error_that_names_it(methods, cause):
+    with pytest.raises(ro.RoframeError, match=cause):
+        solved(**methods)
+
+
+def test_a_delta_that_goes_wrong_late_is_caught_at_the_end():
+    calls = []
+
+    def delta(self, x, move):
+        calls.append(1)
+        return Packing.delta(self, x, move) + (len(calls) > 100)
+
+    with pytest.raises(ro.DeltaError, match="add up to"):
+        solved(delta=delta)
+
+
+def test_a_function_with_an_unrelated_evaluate_method_is_called():
+    class Model:
+        def __call__(self, x):
+            return sum(x)
+
+        def evaluate(self, x):
+            return 0.5
+
+    assert ro.maximize(Model(), ro.Bits(4)).value == 4
+
+
+def test_a_resumed_class_keeps_its_own_data(tmp_path):
+    class Weighted:
+        def __init__(self, weights):
+            self.weights = np.array(weights)
+
+        def evaluate(self, x):
+            return x @ self.weights
+
+        reset = evaluate
+        moves = Packing.moves
+
+        def delta(self, x, move):
+            return self.weights[move.i] * (move.j - x[move.i])
+
+    run = {"optimizer": "rhc", "checkpoint": tmp_path / "run", "start": [0] * 4, "seed": 0}
+    ro.maximize(Weighted([1, 2, 3, -1]), ro.Bits(4), evaluations=40, **run)
+    assert ro.maximize(Weighted([1, 2, 3, 50]), ro.Bits(4), evaluations=400, **run).value == 56
+
+
+@ro.jit
+def short_moves():
+    return ro.Move(ro.SET, 2, np.int8(1)), ro.Move(ro.SET_REAL, 1, value=0.5), ro.Move(ro.NONE)
+
+
+def test_compiled_code_builds_moves_as_python_does():
+    assert short_moves() == short_moves.py_func()
+
+
+def test_a_compiled_constraint_may_return_an_array():
+    problem = ro.Problem(lambda x: x[0], ro.Bits(3), constraints=[lambda x: x - 0.25], compile=True)
+    assert problem.violation([1, 0, 1]) == 1.5
