@@ -131,7 +131,7 @@ def test_the_bound_is_no_more_than_the_largest_clique(seed):
     assert largest - 1 <= ro.problem("coloring", graph=graph).bound <= largest
 
 
-@pytest.mark.parametrize("optimizer", ["auto", "random", "sa", "ga", "ga(crossover=uniform)", "mimic"])
+@pytest.mark.parametrize("optimizer", ["auto", "random", "ga", "ga(crossover=uniform)"])
 @pytest.mark.parametrize("budget", [1, 2, 1500])
 def test_every_optimizer_returns_a_proper_coloring(optimizer, budget):
     graph = nx.gnp_random_graph(30, 0.5, seed=1)

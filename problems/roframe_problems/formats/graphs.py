@@ -11,7 +11,8 @@ from roframe_problems.formats.source import File, Line, Source
 from roframe_problems.sizes import MAX_SIZE
 
 _SEPARATORS = re.compile('[,;"]')
-_COMMENT = re.compile(r"[#%]|c(\s|$)", re.IGNORECASE)
+# A spreadsheet's error, such as #N/A or #REF!, is no comment: skipping it would lose an edge.
+_COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])|%|[cC](\s|$)")
 _NUMBER = re.compile(r"[-+.\d]")
 
 
@@ -79,9 +80,15 @@ def _gset(source: Source, lines: list[Line]) -> tuple[Edges, ro.Array]:
 
 def _edge_list(source: Source, lines: list[Line]) -> tuple[Edges, ro.Array]:
     titled = len(lines) > 1 and not any(map(_NUMBER.match, lines[0][1].split()))
+    title = lines[0]
     # networkx writes an edge's attributes after it, in braces.
     lines = [(number, text.partition("{")[0]) for number, text in lines[titled:]]
     weighted = len(lines[0][1].split()) == 3
+    if titled and weighted and "weight" not in title[1].lower().split()[-1]:
+        # Row numbers in a first column would otherwise pass for vertices.
+        raise source.fault(
+            "an edge list has two columns of vertices, and perhaps a third named weight", title[0]
+        )
     table, places = table_of(source, lines, "VERTEX VERTEX" + " WEIGHT" * weighted, 2 + weighted)
     ends = _vertices(source, table[:, :2], places, 0, MAX_SIZE - 1)
     if not (titled or weighted) and 0 < ends[0, 1] == len(ends) - 1 and ends[0, 0] >= ends[1:].max():
