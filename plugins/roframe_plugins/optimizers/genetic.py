@@ -97,7 +97,7 @@ class Genetic:
         if not self.stall.generations:
             missing = max(self.size - len(self.rows), 1)
             sample = getattr(self.cross, "sample", self.run.problem.sample)
-            return sample(missing, self.run.rng)  # type: ignore[no-any-return]
+            return sample(missing, self.run.rng)
         rng, count = self.run.rng, self.size - self.elite
         parents = self._parents(2 * count)
         children = self.run.space.adopt(self.cross(parents[:count], parents[count:], rng), "A child")

@@ -63,7 +63,7 @@ class Metropolis(NamedTuple):
         # The loss between two equal infinite scores is NaN, and is taken here as a tie.
         if not loss > temperature * _LOG_BRACKETS[byte + np.uint64(1)]:
             return True
-        return loss <= -temperature * math.log((float(word) + 0.5) * 2.0**-64)
+        return bool(loss <= -temperature * math.log((float(word) + 0.5) * 2.0**-64))
 
 
 def greedy_metropolis(constrained: bool = False) -> Metropolis:

@@ -11,6 +11,7 @@ def shuffle(problem: ro.Problem) -> ro.Selection:
     def select(scores: ro.Array, count: int, rng: ro.Rng) -> ro.Array:
         # The halves are paired off, so everyone meets the next in a random ring, and never themselves.
         ring, half = rng.permutation(len(scores)), count // 2
-        return ring[np.r_[:half, 1 : count - half + 1] % len(ring)]
+        parents: ro.Array = ring[np.r_[:half, 1 : count - half + 1] % len(ring)]
+        return parents
 
     return select

@@ -69,6 +69,11 @@ def choose_k(estimator: Any, X: Any, ks: Iterable[int], criterion: Criterion | N
 
     By default a mixture is judged by BIC, and others by silhouette. The smaller k wins a tie.
     """
+    if not {"n_clusters", "n_components"} & estimator.get_params(deep=False).keys():
+        raise RoframeError(
+            f"choose_k needs an estimator with n_clusters or n_components, got a {type(estimator).__name__}. "
+            "For a pipeline, transform X first and pass its last step."
+        )
     counts = sorted({whole("k", k, 1) for k in ks})
     metric, mixture = getattr(estimator, "metric", "euclidean"), hasattr(estimator, "bic")
     chosen: Criterion = checked("criterion", criterion or ("bic" if mixture else "silhouette"), Criterion)
