@@ -31,12 +31,14 @@ class _SayOnce(logging.Handler):
 def notices(name: str, handler: logging.Handler) -> Iterator[None]:
     """Pass what the library logs under a name to a handler."""
     logger = logging.getLogger(name)
+    level = logger.level
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)
     try:
         yield
     finally:
         logger.removeHandler(handler)
+        logger.setLevel(level)
 
 
 class PlainErrors(click.Group):

@@ -7,6 +7,7 @@ and argument types, and thereby has an index of its own.
 
 import contextlib
 import functools
+import gc
 import logging
 import sys
 import threading
@@ -22,6 +23,7 @@ from numba.core.errors import NumbaError, UnsupportedBytecodeError
 from numba.extending import typeof_impl
 
 from roframe.compiled import intrinsics, move_literals, twins
+from roframe.compiled.callees import CALLEE_OPTIONS
 from roframe.compiled.marks import Jitted
 from roframe.compiled.reports import summary
 from roframe.errors import CompileError
@@ -34,14 +36,14 @@ _TOOLCHAIN = (
     numba.__version__,
     np.__version__,
     numba.config.BOUNDSCHECK,
-    Fingerprint(intrinsics._type_borrow, intrinsics._type_call, twins.CALLEE_OPTIONS).digest,
+    Fingerprint(intrinsics._type_borrow, intrinsics._type_call).digest,
 )
 
 
 @functools.cache
 def _as_callee(function: Jitted, digest: str) -> Any:
     """One for each state of the globals that it reads, since numba freezes them."""
-    return numba.njit(**{**twins.CALLEE_OPTIONS, **function.targetoptions})(function.py_func)
+    return numba.njit(**{**CALLEE_OPTIONS, **function.targetoptions})(function.py_func)
 
 
 # numba files code from a module that cannot be imported, such as a `--plugin`, under this name, and
@@ -75,7 +77,7 @@ def _foreign_in(value: object) -> str:
 def specialize(function: Jitted, args: tuple[Any, ...]) -> Callable[..., Any]:
     if numba.config.DISABLE_JIT:
         return np.errstate(over="ignore")(function.py_func)
-    with _lock, _plain_errors():
+    with _lock, _plain_errors(), _no_collection():
         twins.register_defaults()
         twins.register_kernels(args)
         signature = tuple(map(numba.typeof, args))
@@ -128,6 +130,18 @@ def _compile(function: Jitted, name: str, signature: tuple[Any, ...], *, cache: 
         compiled: Callable[..., Any] = dispatcher.compile(signature)
     # The entry point skips a second dispatch: `key_of` has matched the argument types already.
     return compiled
+
+
+@contextlib.contextmanager
+def _no_collection() -> Iterator[None]:
+    """numba makes millions of objects, and the cycle collector would go through them again and again."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 @contextlib.contextmanager

@@ -11,13 +11,14 @@ import uuid
 from collections.abc import Callable
 from typing import Any
 
-from numba import typeof, types
-from numba.extending import models, overload, overload_method, register_model, typeof_impl
+from numba import typeof
+from numba.extending import overload, overload_method, register_model, typeof_impl
 
 from roframe.compiled import marks
+from roframe.compiled.callees import CALLEE_OPTIONS
+from roframe.compiled.kernel_type import KernelModel, KernelType
 from roframe.fingerprint import Fingerprint
 
-CALLEE_OPTIONS = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
 _METHOD_OPTIONS = {**CALLEE_OPTIONS, "forceinline": True}
 UNCACHEABLE = "_uncacheable_"
 
@@ -42,12 +43,10 @@ def _make_twin(cls: Any, name: str) -> None:
         for key, member in vars(cls).items()
         if inspect.isfunction(member) and member.__module__ != "collections" and not key.startswith("__")
     }
-    # numba drops `self` from a call when its type is falsy, as that of a tuple without fields would be.
-    members = {"__module__": __name__, "methods": methods, "__bool__": lambda self: True}
-    numba_type = type(f"{name}_type", (types.NamedTuple,), members)
+    numba_type = type(f"{name}_type", (KernelType,), {"__module__": __name__, "methods": methods})
     globals()[numba_type.__name__] = numba_type
     globals()[name] = collections.namedtuple(name, cls._fields, module=__name__)
-    register_model(numba_type)(models.TupleModel)
+    register_model(numba_type)(KernelModel)
     for key, method in methods.items():
         _expose(numba_type, key, method)
 

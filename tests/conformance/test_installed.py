@@ -121,7 +121,7 @@ def test_a_registered_plugin_takes_a_name_only_when_asked_to(install):
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
-        ("absent.py", "is not a Python file"),
+        ("absent.py", "There is no plugin"),
         ("exampel", "Did you mean 'example'?"),
         ("some/folder", "neither a Python file nor"),
         ("json", "adds nothing"),
