@@ -23,7 +23,7 @@ from roframe.problems import Problem
 
 T = TypeVar("T")
 
-_PIECE_SECONDS = 0.005
+_SHORTEST_PIECE, _LONGEST_PIECE = 0.005, 0.15  # seconds
 
 _latest = threading.local()
 _paces: weakref.WeakKeyDictionary[Problem, float] = weakref.WeakKeyDictionary()  # seconds a row
@@ -82,9 +82,7 @@ def in_parallel(
 def measure_in_parallel(problem: Problem, rows: Array, workers: int) -> Iterator[list[tuple[float, float]]]:
     """Values and violations, in the order of the rows, as they arrive."""
     began, pace = now(), _paces.get(problem)
-    # joblib's own batches grow to a fifth of a second, which leaves workers idle as a generation ends.
-    count = len(rows) if pace is None else max(math.ceil(len(rows) * pace / _PIECE_SECONDS), workers)
-    pieces = np.array_split(rows, min(workers if problem.batch else count, len(rows)))
+    pieces = np.array_split(rows, min(workers, len(rows))) if problem.batch else _pieces(rows, pace, workers)
     parcel = Parcel(problem, problem.name)
     tasks = ((parcel, piece) for piece in pieces)
     with contextlib.closing(in_parallel(_measure, tasks, workers, pre_dispatch=16 * workers)) as arriving:
@@ -94,6 +92,18 @@ def measure_in_parallel(problem: Problem, rows: Array, workers: int) -> Iterator
             # The slowest rows count, so that a piece stays short where some fail at once.
             _paces[problem] = max(seconds / len(measures), 0.95 * _paces.get(problem, 0.0))
             yield measures
+
+
+def _pieces(rows: Array, pace: float | None, workers: int) -> Iterator[Array]:
+    """Long pieces first, since each costs a millisecond, and short ones last, so that workers end together."""
+    pace = max(pace or _LONGEST_PIECE, 1e-9)
+    fewest = min(math.ceil(_SHORTEST_PIECE / pace), math.ceil(len(rows) / workers))
+    while len(rows):
+        size = max(fewest, min(len(rows) // (2 * workers), int(_LONGEST_PIECE / pace)))
+        for _ in range(workers):
+            if len(rows):
+                yield rows[:size]
+                rows = rows[size:]
 
 
 def _measure(parcel: Parcel, rows: Array) -> tuple[list[tuple[float, float]], float]:

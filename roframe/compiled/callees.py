@@ -12,6 +12,8 @@ from numba.core.compiler import Compiler
 
 
 class _LinkedOnly(JITCodeLibrary):
+    _final_module: Any
+
     def _optimize_final_module(self) -> None:
         pass
 
