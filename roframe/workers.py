@@ -95,7 +95,7 @@ def measure_in_parallel(problem: Problem, rows: Array, workers: int) -> Iterator
 
 
 def _pieces(rows: Array, pace: float | None, workers: int) -> Iterator[Array]:
-    """Long pieces first, since each costs a millisecond, and short ones last, so that workers end together."""
+    """Long pieces first, since each costs a millisecond, and short ones last, so workers end together."""
     pace = max(pace or _LONGEST_PIECE, 1e-9)
     fewest = min(math.ceil(_SHORTEST_PIECE / pace), math.ceil(len(rows) / workers))
     while len(rows):
