@@ -20,3 +20,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def in_writable_folder(path: Path) -> bool:
+    return path.parent.is_dir() and os.access(path.parent, os.W_OK)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from roframe.errors import RoframeError
-from roframe.files import replacing
+from roframe.files import in_writable_folder, replacing
 from roframe.plots.style import axes_for, log_axis
 from roframe.plots.trees import draw_tree
 from roframe.problems import Problem
@@ -38,7 +38,7 @@ def picture_path(file: str | os.PathLike[str]) -> Path:
     path = Path(file)
     if path.suffix[1:].lower() not in FORMATS:
         raise RoframeError(f"A plot's file must end in .png, .svg or .pdf, got {path}.")
-    if path.is_dir() or not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
+    if path.is_dir() or not in_writable_folder(path):
         raise RoframeError(f"Cannot write {path}: name a file in a folder that may be written to.")
     return path
 

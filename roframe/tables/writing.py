@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from roframe.errors import RoframeError
-from roframe.files import replacing
+from roframe.files import in_writable_folder, replacing
 
 File: TypeAlias = str | os.PathLike[str]
 
@@ -62,7 +62,7 @@ def check_output(file: File, *taken: File | None) -> Path:
             raise RoframeError(f"Writing {path} would overwrite {other}. Name another file.")
     if path.exists() and not path.is_file():
         raise RoframeError(f"Cannot write {path}: it is not a plain file. Name another.")
-    if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
+    if not in_writable_folder(path):
         raise RoframeError(f"Cannot write {path}: {path.parent} is not a folder that may be written to.")
     return path
 

@@ -29,7 +29,7 @@ def test_a_fixed_temperature_follows_the_boltzmann_distribution():
 def share_taken(rule, loss, random, trials):
     taken = 0
     for _ in range(trials):
-        taken += rule.accepts(0.0, -loss, 1, random)
+        taken += rule.weighs(0.0, -loss, -loss, 1, random)
     return taken / trials
 
 

@@ -64,7 +64,7 @@ class CovarianceAdaptation:
         self.strategy.tell(list(zip(self.points, ranks.tolist(), strict=True)))
         best, worst = float(scores.max()), float(scores.min())
         level = best == worst or best - worst <= 1e-12 * abs(best)
-        if self.stall.after(scores) or level or self.strategy.should_stop():
+        if self.stall.after(best) or level or self.strategy.should_stop():
             if self.run.single:
                 self.run.finish()
             population = self.strategy.population_size

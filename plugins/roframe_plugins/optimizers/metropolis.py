@@ -39,9 +39,6 @@ class Metropolis(NamedTuple):
             loss = self.penalized(current, proposed, gain, step)
         return self.bears(loss, step, random)
 
-    def accepts(self, current: float, proposed: float, step: int, random: ro.Random) -> bool:
-        return self.weighs(current, proposed, 0.0, step, random)
-
     def penalized(self, current: float, proposed: float, gain: float, step: int) -> float:
         feasible = current > ro.INFEASIBLE
         if step == 1:

@@ -42,9 +42,9 @@ class Stall:
         self.patience = patience
         self.best, self.generations, self.gained_at = -math.inf, 0, 0
 
-    def after(self, scores: ro.Array | float) -> bool:
-        """Take in a generation's scores, or just the best of them."""
+    def after(self, best: float) -> bool:
+        """Take in a generation's best score."""
         self.generations += 1
-        if (best := scores if isinstance(scores, float) else float(scores.max())) > self.best:
+        if best > self.best:
             self.best, self.gained_at = best, self.generations
         return self.generations - self.gained_at > max(self.patience, self.gained_at // 2)

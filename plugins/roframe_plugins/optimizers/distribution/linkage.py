@@ -69,7 +69,7 @@ class Linkage:
     def _end_generation(self) -> None:
         if self.phase == "climbing":
             self.climbed, self.phase = ro.Population(self.rows.copy(), self.scores.copy()), "mixing"
-        elif self.stall.after(self.scores) or not self.mixing.gains:
+        elif self.stall.after(float(self.scores.max())) or not self.mixing.gains:
             self._start_over()
             return
         self.mixing.begin(linkage_sets(self.rows), self.rows, np.ones(len(self.rows), bool))
