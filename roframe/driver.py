@@ -91,9 +91,15 @@ class Driver:
         self.limits.alert = run.score if self.stops.callback else math.inf
 
     def _price_starts(self, starts: Array) -> None:
-        """Without starts, a constrained problem's own sample is priced, so that a feasible best exists."""
+        """Without starts, a constrained problem's own sample is priced, so that a feasible best exists.
+
+        A budget that is just enough for every candidate is left whole.
+        """
         run = self.run
-        if run.evaluations or not (len(starts) or (run.problem.constrained and run.problem.sampler)):
+        helps = (
+            run.problem.constrained and run.problem.sampler and run.space.count() != run.budget.evaluations
+        )
+        if run.evaluations or not (len(starts) or helps):
             return
         with run.timed():
             rows = starts if len(starts) else run.sample(1)

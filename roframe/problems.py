@@ -29,6 +29,8 @@ SUGGESTIONS = (
 _METHODS_NEEDED = ("delta", "moves"), ("violation_delta", "violation"), ("violation_delta", "delta")
 _PRICEABLE = [kind for kind in range(1, 63) if kind != OTHER]
 
+Sampler = Callable[[int, Rng], Array]
+
 
 class Problem:
     """A fitness over a space.
@@ -70,7 +72,7 @@ class Problem:
         wider: Space | None = None,
         cache: bool = False,
         suggest: Mapping[str, Any] | None = None,
-        sample: Callable[[int, Rng], Array] | None = None,
+        sample: Sampler | None = None,
         budget: int | None = None,
         probes: int = 16,
         draw: Callable[[Any, Any], Any] | None = None,
@@ -175,16 +177,25 @@ class Problem:
             names = ", ".join(space.__name__ for space in spaces)
             raise RoframeError(f"{part} does not fit {self.space}: it works on {names}.")
 
-    def default_budget(self) -> int:
-        """1,000 evaluations a position (10,000 to 10 million); 100 times that with a compiled delta."""
-        cheap = self.compiled and self.delta_kinds
-        return self.budget or min(max(1000 * self.space.size, 10_000), 10_000_000) * (100 if cheap else 1)
+    def default_budget(self, *, walks_only: bool = False) -> int:
+        """1,000 evaluations a position, from 10,000 to 10 million.
 
-    def sample(self, count: int, rng: Rng) -> Array:
-        """Rows to start a search from."""
-        if self.sampler is None:
+        With a compiled delta it is at least a million, and 100 times as many if only walks spend it.
+        """
+        usual = min(max(1000 * self.space.size, 10_000), 10_000_000)
+        if self.compiled and self.delta_kinds:
+            usual = 100 * usual if walks_only else max(usual, 1_000_000)
+        return self.budget or usual
+
+    def sample(self, count: int, rng: Rng, sampler: Sampler | None = None) -> Array:
+        """Rows to start a search from: by the given sampler, or the problem's own, or uniform."""
+        sampler = sampler or self.sampler
+        if sampler is None:
             return self.space.sample(count, rng)
-        return self.space.adopt(self.sampler(count, rng), "A row from the problem's sample function")
+        rows = self.space.adopt(sampler(count, rng), "A row from a sample function")
+        if not len(rows):
+            raise RoframeError(f"A sample function was asked for {count} rows, and gave none.")
+        return rows
 
     def evaluate(self, x: Any) -> float:
         """The fitness of one candidate."""

@@ -103,8 +103,12 @@ class Generational(Protocol):
     An attribute `aside` is true while the rows last asked for are from `problem.wider`.
     """
 
-    def ask(self) -> Array:
-        """Rows to price. None at all means that the search is over."""
+    def ask(self) -> Array | int:
+        """Rows to price. None at all means that the search is over.
+
+        A number asks for so many samples, and at least one. The engine draws them, by the optimizer's
+        `sampler(count, rng)` if it has one, so that a time limit holds even where sampling is dear.
+        """
 
     def tell(self, rows: Array, scores: Array, /) -> None: ...
 

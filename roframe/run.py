@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from roframe.account import Account
 from roframe.arrays import Array, fresh
 from roframe.clock import now
 from roframe.crew import Crew
@@ -20,12 +19,13 @@ from roframe.protocols import Population, Refiner
 from roframe.rng import Rng
 from roframe.scores import score_of
 from roframe.specs import Spec, resolve
-from roframe.tally import absorb, empty_tally
+from roframe.stepper import Stepper
+from roframe.tally import absorb
 
 _MAX_IDLE_STEPS = 100_000
 
 
-class Run(Account):
+class Run(Stepper):
     """What an optimizer's factory receives.
 
     Attributes:
@@ -39,8 +39,8 @@ class Run(Account):
     """
 
     __saved__ = (
-        *("budget", "starts", "single", "finished", "midway", "tally", "rng", "label"),
-        *("_seconds", "_rows", "_scores", "_done", "_built_for", "_restart_due", "_refiner", "optimizer"),
+        *("budget", "starts", "single", "finished", "midway", "tally", "rng", "label", "_seconds"),
+        *("_rows", "_scores", "_done", "_undrawn", "_built_for", "_restart_due", "_refiner", "optimizer"),
     )
 
     def __init__(
@@ -52,20 +52,11 @@ class Run(Account):
         single: bool = False,
         refiner: Callable[["Run"], Refiner] | None = None,
     ) -> None:
-        super().__init__(empty_tally(evaluator.problem.space.low.copy()))
-        self.evaluator, self.spec, self.rng, self.single = evaluator, spec, rng, single
-        self.problem, self.space = evaluator.problem, evaluator.problem.space
-        self.label = spec.text
-        self.optimizer: Any = None
-        self.composed = False
+        super().__init__(evaluator, spec, rng, refiner)
+        self.single, self.composed = single, False
         self.revision = 0  # goes up with every change, which outdates a copy that a worker has advanced
         self._crew: Crew | None = None
-        self._make_refiner = refiner
-        self._refiner: Refiner | None = None
-        self._built_for: Budget | None = None
-        self._limit = 0
         self._driving: tuple[Run, int, int] | None = None
-        self._nobody = Population(np.empty((0, self.space.size), self.space.dtype), np.empty(0))
         self.begin(Budget())
 
     # What an optimizer reads
@@ -78,19 +69,9 @@ class Run(Account):
         return Population(self.tally.x[None].copy(), np.array([self.score]))
 
     @property
-    def allowance(self) -> int:
-        """Evaluations that may be made before control must return. It says nothing of the budget."""
-        return 0 if self._score[0] >= self.evaluator.limits.goal else self._limit - self._count[0]
-
-    @property
     def done(self) -> bool:
         """Whether the optimizer has finished or the budget is spent."""
         return self.finished or self.reached(self.budget)
-
-    @property
-    def refined(self) -> bool:
-        """Whether a local search improves each asked row, so that a row costs many evaluations."""
-        return self._make_refiner is not None
 
     # What an optimizer does
 
@@ -104,15 +85,6 @@ class Run(Account):
     def sample(self, count: int) -> Array:
         """Rows to start from: random ones, unless the problem knows better."""
         return self.problem.sample(count, self.rng)
-
-    def price(self, rows: Array, scores: Array) -> int:
-        """Price as many of some adopted rows as the allowance and one step permit. Returns how many."""
-        count = min(self.allowance, len(rows), len(scores))
-        return self.evaluator.price(rows[:count], scores[:count], self.tally) if count > 0 else 0
-
-    def finish(self) -> None:
-        """Say that the optimizer has nothing more to try."""
-        self.finished = True
 
     # What a composition does
 
@@ -146,11 +118,8 @@ class Run(Account):
         """Start over, with a new budget and count."""
         self.budget = budget
         self.revision += 1
-        self.finished = self.midway = False
         self._seconds = 0.0
-        self._rows, self._scores = self._nobody
-        self._done = 0
-        self._restart_due = True
+        self._start_over()
         self.tally.head[0] = (0, 0, -math.inf, math.nan, 0.0, 0, 0)
         self.start_from(self._nobody if starts is None else starts)
 
@@ -268,69 +237,9 @@ class Run(Account):
             twin._absorb(child.frozen_copy(), *before)
         return twin
 
-    def prepare(self) -> None:
-        """Build or restart the optimizer, if that is due."""
-        if self._restart_due:
-            if hasattr(self.optimizer, "restart"):
-                self.optimizer.restart()
-                getattr(self._refiner, "restart", lambda: None)()
-            else:
-                self._build()
-            self._restart_due = False
-
-    def _build(self) -> None:
-        self._built_for = self.budget
-        self.optimizer = self.spec.build(self)
-        if hasattr(self.optimizer, "advance"):
-            return
-        if not (hasattr(self.optimizer, "ask") and hasattr(self.optimizer, "tell")):
-            raise RoframeError(
-                f"The optimizer {self.label} needs ask() and tell(rows, scores), or advance()."
-            )
-        if self._make_refiner is not None:
-            self._refiner = self._make_refiner(self)
-
     def before_restore(self, saved: Callable[[str], Any]) -> None:
         """Rebuild the optimizer as it was first built, so that its saved state fits."""
         if saved("_built_for") is not None:
             self.begin(saved("_built_for"), saved("starts"))
             self.single = saved("single")
             self._build()
-
-    def _step(self) -> None:
-        if self._restart_due:
-            self.prepare()
-        if hasattr(self.optimizer, "advance"):
-            self.optimizer.advance()
-        else:
-            self._step_generation()
-
-    def _step_generation(self) -> None:
-        if not len(self._rows):
-            asked = self.optimizer.ask()
-            if self.finished or asked is None or not len(asked):
-                self.finish()
-                return
-            space = getattr(self.optimizer, "aside", False) and self.problem.wider
-            self._rows = (space or self.space).adopt(asked, f"A candidate from {self.label}")
-            self._scores, self._done = np.empty(len(self._rows)), 0
-            self._head["iterations"] += 1
-        if self.problem.wider is not None and getattr(self.optimizer, "aside", False):
-            self._price_aside()
-        elif self._refiner is not None:
-            self._done = self._refiner.refine(self._rows, self._scores, self._done)
-        else:
-            self._done += self.price(self._rows[self._done :], self._scores[self._done :])
-        self.midway = self._done < len(self._rows)
-        if not self.midway:
-            rows, scores = self._rows, self._scores
-            self._rows, self._scores = self._nobody
-            self.optimizer.tell(rows, scores)
-
-    def _price_aside(self) -> None:
-        """Rows of the problem's wider space count, and never become the best."""
-        pending, scrap = slice(self._done, self._done + self.allowance), empty_tally(self.space.low.copy())
-        try:
-            self._done += self.evaluator.price(self._rows[pending], self._scores[pending], scrap)
-        finally:
-            self._head["evaluations"] += scrap.head[0]["evaluations"]

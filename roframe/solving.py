@@ -21,7 +21,7 @@ from roframe.result import Result
 from roframe.rng import Rng
 from roframe.run import Run
 from roframe.spaces import Space
-from roframe.specs import resolve
+from roframe.specs import Spec, resolve
 
 MAX_WORKERS = 1024
 
@@ -67,7 +67,7 @@ def solve(
         raise RoframeError(f"callback must be a function, got {callback!r:.80}.")
     spec = resolve("optimizer", optimizer)
     stops = Stops(
-        _budget(problem, evaluations, seconds),
+        _budget(problem, spec, evaluations, seconds),
         checked("target", target, float | None),
         checked("patience", patience, Count | None),
         checked("tolerance", tolerance, Annotated[float, Range(0)]),
@@ -108,11 +108,11 @@ def seed_or_draw(seed: int | None) -> int:
     return secrets.randbits(31) if seed is None else whole("seed", seed, 0, 2**128)
 
 
-def _budget(problem: Problem, evaluations: int | None, seconds: float | None) -> Budget:
+def _budget(problem: Problem, spec: Spec, evaluations: int | None, seconds: float | None) -> Budget:
     evaluations = checked("evaluations", evaluations, Count | None)
     seconds = checked("seconds", seconds, Positive | None)
     if evaluations is None and seconds is None:
-        evaluations = problem.default_budget()
+        evaluations = problem.default_budget(walks_only=not spec.has_generations)
     return Budget(evaluations or UNLIMITED, seconds or math.inf)
 
 

@@ -51,9 +51,17 @@ class Spec:
         return self.text
 
     @property
+    def _inner(self) -> list["Spec"]:
+        return [value for value in (*self.args, *self.options.values()) if isinstance(value, Spec)]
+
+    @property
     def depth(self) -> int:
-        inner = (value.depth for value in (*self.args, *self.options.values()) if isinstance(value, Spec))
-        return 1 + max(inner, default=0)
+        return 1 + max((inner.depth for inner in self._inner), default=0)
+
+    @property
+    def has_generations(self) -> bool:
+        """Whether it names an optimizer that asks for whole candidates, which no delta can price."""
+        return hasattr(self.factory, "ask") or any(inner.has_generations for inner in self._inner)
 
     def build(self, *context: Any) -> Any:
         """Call the factory. `context` is the run for an optimizer, and the problem for an operator."""

@@ -98,3 +98,54 @@ def test_the_known_optimum_ends_a_run_and_changes_nothing_before():
     problem.optimum = None
     blind = ro.solve(problem, "rhc", seed=0, evaluations=solved.evaluations)
     assert (solved.stop_reason, solved.x.tolist()) == ("optimum", blind.x.tolist())
+
+
+def with_dear_samples(monkeypatch, seconds_a_row):
+    """A problem whose sampler alone moves the clock, and the rows that it has drawn."""
+    drawn = []
+
+    def sample(count, rng):
+        drawn.extend(rows := rng.integers(2, size=(count, 50)))
+        return rows
+
+    monkeypatch.setattr(clock, "perf_counter", lambda: seconds_a_row * len(drawn))
+    return ro.Problem(sum, ro.Integers(0, 1, 50), sample=sample), drawn
+
+
+@pytest.mark.parametrize("optimizer", ["ga", "mimic", "de", "linkage"])
+def test_a_time_limit_holds_while_a_first_population_is_drawn(optimizer, monkeypatch):
+    problem, drawn = with_dear_samples(monkeypatch, 1.0)
+    result = ro.solve(problem, f"{optimizer}(population=500)", seconds=20)
+    assert (result.stop_reason, result.value) == ("seconds", max(map(sum, drawn[: result.evaluations])))
+    assert 15 <= result.evaluations <= len(drawn) <= 27
+
+
+def test_the_pace_of_a_sampler_does_not_change_a_counted_run(monkeypatch):
+    quick, slow = (
+        ro.solve(with_dear_samples(monkeypatch, pace)[0], "ga(population=60)", evaluations=300, seed=0)
+        for pace in (0.0, 1.0)
+    )
+    assert (quick.x.tolist(), quick.iterations) == (slow.x.tolist(), slow.iterations)
+
+
+def test_a_run_saved_among_its_first_samples_resumes_as_an_unbroken_one(monkeypatch, tmp_path):
+    problem, run = with_dear_samples(monkeypatch, 1.0)[0], {"optimizer": "ga(population=60)", "seed": 0}
+    ro.solve(problem, evaluations=12, checkpoint=tmp_path / "run", **run)
+    resumed = ro.solve(problem, evaluations=300, checkpoint=tmp_path / "run", **run)
+    assert resumed.x.tolist() == ro.solve(problem, evaluations=300, **run).x.tolist()
+
+
+def test_exhaustive_fits_a_budget_of_exactly_a_constrained_space():
+    problem = ro.Problem(
+        sum, ro.Bits(5), constraints=[lambda x: sum(x) - 3], sample=lambda count, rng: [[0] * 5] * count
+    )
+    result = ro.solve(problem, "exhaustive", evaluations=32)
+    assert (result.value, result.evaluations, result.stop_reason) == (3, 32, "converged")
+
+
+@pytest.mark.parametrize(
+    ("optimizer", "budget"), [("sa", 200_000_000), ("mimic", 2_000_000), ("chain(ga, sa)", 2_000_000)]
+)
+def test_only_walks_get_the_larger_budget_of_a_delta(optimizer, budget, monkeypatch):
+    monkeypatch.setattr("roframe.driver.Driver.search", lambda driver, *_: driver.stops.budget.evaluations)
+    assert ro.solve(ro.problem("flip-flop", n=2000), optimizer) == budget

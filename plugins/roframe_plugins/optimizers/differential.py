@@ -10,7 +10,7 @@ import numpy as np
 
 import roframe as ro
 from roframe_plugins.optimizers.box import Box
-from roframe_plugins.optimizers.populations import Stall, first_rows, fitting_size, is_ample
+from roframe_plugins.optimizers.populations import Stall, fitting_size, is_ample
 
 _WEIGHT, _CROSSING, _GREEDY = range(3)
 _RENEWAL = 0.1  # the chance that a trial draws each trait anew
@@ -99,9 +99,9 @@ class DifferentialEvolution:
         self.trial_traits = self.traits.copy()
         self.stall = Stall(_PATIENCE)
 
-    def ask(self) -> ro.Array:
+    def ask(self) -> ro.Array | int:
         if len(self.points) < self.size:
-            return first_rows(self.run, self.size - len(self.points))
+            return self.size - len(self.points)
         trials, members = np.empty_like(self.points), (self.points, self.scores, self.traits)
         _make_trials(members, trials, self.trial_traits, (self.box.low, self.box.high), self.run.rng.compiled)
         return self.box.rows(trials)

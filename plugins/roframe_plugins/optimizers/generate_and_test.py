@@ -20,10 +20,10 @@ class RandomSearch:
     def __init__(self, run: ro.Run) -> None:
         self.run = run
 
-    def ask(self) -> ro.Array:
+    def ask(self) -> ro.Array | int:
         # Under constraints, the problem's own samples may be the only way to a feasible row.
-        source = self.run.problem if self.run.problem.constrained else self.run.space
-        return source.sample(_batch_rows(self.run), self.run.rng)
+        count = _batch_rows(self.run)
+        return count if self.run.problem.constrained else self.run.space.sample(count, self.run.rng)
 
     def tell(self, rows: ro.Array, scores: ro.Array) -> None:
         pass

@@ -86,6 +86,7 @@ class Genetic:
             raise ro.RoframeError(f"ga: elite must be below the population of {self.size}, got {self.elite}.")
         self.select: ro.Selection = run.part("selection", selection)
         self.cross: ro.Crossover = run.part("crossover", crossover)
+        self.sampler = getattr(self.cross, "sample", None)
         self.mutate = ro.Mutation(run, mutation)
         self.restart()
 
@@ -93,11 +94,9 @@ class Genetic:
         self.rows, self.scores = self.run.starts
         self.stall = Stall(self.patience)
 
-    def ask(self) -> ro.Array:
+    def ask(self) -> ro.Array | int:
         if not self.stall.generations:
-            missing = max(self.size - len(self.rows), 1)
-            sample = getattr(self.cross, "sample", self.run.problem.sample)
-            return sample(missing, self.run.rng)
+            return self.size - len(self.rows)
         rng, count = self.run.rng, self.size - self.elite
         parents = self._parents(2 * count)
         children = self.run.space.adopt(self.cross(parents[:count], parents[count:], rng), "A child")

@@ -1,4 +1,4 @@
-"""What population methods share: their size, their first generation, and the sign that they are stuck."""
+"""What population methods share: their size, and the sign that they are stuck."""
 
 import math
 from typing import Annotated
@@ -28,11 +28,6 @@ def is_ample(run: ro.Run) -> bool:
     """Whether the budget is a million evaluations or more. A time limit on compiled code is taken to be."""
     evaluations = run.budget.evaluations
     return run.problem.compiled if evaluations == ro.UNLIMITED else evaluations >= 1_000_000
-
-
-def first_rows(run: ro.Run, count: int) -> ro.Array:
-    """Sampled rows to fill a population: at least one, since an empty generation ends a run."""
-    return run.sample(max(count, 1))
 
 
 class Stall:

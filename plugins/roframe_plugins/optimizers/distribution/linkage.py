@@ -10,7 +10,7 @@ import roframe as ro
 from roframe_plugins.optimizers.distribution.editors import editor_for
 from roframe_plugins.optimizers.distribution.linkage_tree import linkage_sets, single_positions
 from roframe_plugins.optimizers.distribution.mixing import Mixing
-from roframe_plugins.optimizers.populations import PopulationSize, Stall, first_rows, fitting_size
+from roframe_plugins.optimizers.populations import PopulationSize, Stall, fitting_size
 
 MAX_POSITIONS = 5_000
 _FIRST_SIZE = 32
@@ -50,12 +50,12 @@ class Linkage:
         self.rows, self.scores = starts.rows.copy(), starts.scores.copy()
         self.stall = Stall(_PATIENCE)
 
-    def ask(self) -> ro.Array:
+    def ask(self) -> ro.Array | int:
         while self.phase != "sampling":
             if len(trials := self.mixing.trials(self.rows)):
                 return trials
             self._end_generation()
-        return first_rows(self.run, self.size - len(self.rows))
+        return self.size - len(self.rows)
 
     def tell(self, rows: ro.Array, scores: ro.Array) -> None:
         if self.phase != "sampling":

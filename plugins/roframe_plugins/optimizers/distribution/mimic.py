@@ -11,7 +11,7 @@ import numpy as np
 import roframe as ro
 from roframe_plugins.models.structures import MAX_LINKED
 from roframe_plugins.optimizers.distribution.distinct import best_distinct
-from roframe_plugins.optimizers.populations import PopulationSize, Stall, first_rows, fitting_size
+from roframe_plugins.optimizers.populations import PopulationSize, Stall, fitting_size
 
 _PATIENCE = 15  # generations
 _THRESHOLD_PATIENCE = 3
@@ -63,9 +63,9 @@ class Mimic:
         if not (hasattr(self.model, "fit") and hasattr(self.model, "sample")):
             raise ro.RoframeError(f"The model {self.model_spec} needs fit(rows, rng) and sample(count, rng).")
 
-    def ask(self) -> ro.Array:
+    def ask(self) -> ro.Array | int:
         if not self.stall.generations:
-            return first_rows(self.run, self.size - len(self.rows))
+            return self.size - len(self.rows)
         self.model.fit(self.rows.copy(), self.run.rng)
         return self.model.sample(self.size, self.run.rng)
 
