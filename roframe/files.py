@@ -1,6 +1,7 @@
 """Writes a file whole or not at all."""
 
 import contextlib
+import glob
 import os
 import uuid
 from collections.abc import Iterator
@@ -19,6 +20,12 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             os.fsync(file.fileno())
         draft.replace(path)
     finally:
+        draft.unlink(missing_ok=True)
+
+
+def remove_drafts(path: Path) -> None:
+    """Clear away what a killed process left of its attempts to replace `path`."""
+    for draft in path.parent.glob(f".{glob.escape(path.name)}.{'[0-9a-f]' * 8}.tmp"):
         draft.unlink(missing_ok=True)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from roframe.arrays import Array
 from roframe.checkpoints import read_checkpoint, write_checkpoint
 from roframe.errors import CheckpointError, RoframeError
+from roframe.files import remove_drafts
 from roframe.fingerprint import Fingerprint
 from roframe.problems import Problem
 from roframe.snapshots import capture, restore
@@ -62,6 +63,7 @@ class Keeper:
             restore(state, saved["state"])
         except (LookupError, TypeError, AttributeError, ValueError) as error:
             raise self._refusal(f"its state does not fit this optimizer ({error})") from error
+        remove_drafts(self.path)
         return witnesses[-1]
 
     def _question(self, witnesses: list[Witness]) -> None:

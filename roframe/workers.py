@@ -62,21 +62,42 @@ def _set_up(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
+@contextlib.contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Workers started meanwhile inherit the block, so Ctrl-C cannot hit them before `_set_up`."""
+    if sys.platform == "win32":
+        yield
+        return
+    from multiprocessing import resource_tracker
+
+    resource_tracker.ensure_running()  # its own start would lift the block
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
 def in_parallel(
     function: Callable[..., T], tasks: Iterable[tuple[Any, ...]], workers: int, **options: Any
 ) -> Generator[T, None, None]:
     """The outcomes of the tasks, in their order, as they arrive. Options go to `joblib.Parallel`."""
     import joblib
 
+    # Dispatch no further ahead than joblib's default: with a longer queue, an early stop trips up its pool.
     usual = {"return_as": "generator", "batch_size": 1, "initializer": _set_up, "initargs": (os.getpid(),)}
     parallel = joblib.Parallel(workers, **{**usual, **options})
-    arriving = parallel(joblib.delayed(function)(*task) for task in tasks)
-    try:
-        for outcome in arriving:  # noqa: UP028 - `yield from` would close it outside the filter below
+    with contextlib.ExitStack() as closers:
+        with _interrupts_held():
+            arriving = parallel(joblib.delayed(function)(*task) for task in tasks)
+            closers.callback(_abandon, arriving)
+        for outcome in arriving:  # noqa: UP028 - `yield from` would close it before `_abandon` does
             yield outcome
-    finally:
-        with warnings.catch_warnings(action="ignore"):  # joblib warns of tasks that an early stop abandons
-            arriving.close()
+
+
+def _abandon(arriving: Generator[Any, None, None]) -> None:
+    with warnings.catch_warnings(action="ignore"):  # joblib warns of the tasks that an early stop leaves
+        arriving.close()
 
 
 def measure_in_parallel(problem: Problem, rows: Array, workers: int) -> Iterator[list[tuple[float, float]]]:
@@ -85,7 +106,7 @@ def measure_in_parallel(problem: Problem, rows: Array, workers: int) -> Iterator
     pieces = np.array_split(rows, min(workers, len(rows))) if problem.batch else _pieces(rows, pace, workers)
     parcel = Parcel(problem, problem.name)
     tasks = ((parcel, piece) for piece in pieces)
-    with contextlib.closing(in_parallel(_measure, tasks, workers, pre_dispatch=16 * workers)) as arriving:
+    with contextlib.closing(in_parallel(_measure, tasks, workers)) as arriving:
         for measures, seconds in arriving:
             if problem not in _paces:  # the workers have just started up
                 excuse(max(now() - began - seconds, 0.0))

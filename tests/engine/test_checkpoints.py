@@ -103,3 +103,10 @@ def test_a_fitness_whose_data_has_changed_is_refused(tmp_path, noise):
     data.write_text("0")
     with pytest.raises(ro.CheckpointError, match="its fitness gave"):
         ro.maximize(fitness, ro.Bits(10), evaluations=100, **run)
+
+
+def test_resuming_clears_away_the_draft_of_a_killed_save(saved):
+    for name in (".run.0123abcd.tmp", ".run.notes.tmp"):
+        saved.with_name(name).touch()
+    ro.maximize(ramp, ro.Bits(40), "ga(population=20)", checkpoint=saved, **RUN)
+    assert {file.name for file in saved.parent.iterdir()} == {"run", ".run.notes.tmp"}

@@ -173,3 +173,20 @@ def test_a_helper_is_compiled_anew_when_a_value_that_it_reads_has_changed():
 def test_a_large_global_array_compiles_without_a_warning():
     table = np.arange(200_000.0)
     assert ro.Problem(lambda x: table[-1 - x[0]], ro.Bits(1), compile=True).evaluate([1]) == 199_998
+
+
+def test_code_is_compiled_in_memory_where_no_cache_can_be_written(tmp_path, monkeypatch):
+    """Files stand where the folders would go, which stops even a user who may write anywhere."""
+    project = Project(tmp_path)
+    for blocked in (project.cache, tmp_path / "__pycache__"):
+        blocked.touch()
+    for variable in ("HOME", "XDG_CACHE_HOME"):
+        monkeypatch.setenv(variable, str(project.cache))
+    assert [project.run(), project.run()] == [(10, True), (10, True)]
+
+
+def test_a_kernel_from_a_plugin_file_is_compiled_once(tmp_path):
+    project = Project(tmp_path)
+    loaded = "from roframe.registry import import_file\nPart = import_file('part.py').Part"
+    (tmp_path / "main.py").write_text(MAIN.replace("from part import Part", loaded))
+    assert [project.run(), project.run()] == [(10, True), (10, False)]

@@ -107,3 +107,21 @@ def test_any_text_is_read_or_refused_plainly(text):
 )
 def test_values_survive_being_written(value):
     assert parse(unparse(value)) == value
+
+
+SOUND = (
+    "chain(ga(selection=tournament(size=3), population=20), sa(schedule=geometric(10, 0.9)), shares=[1, 2])"
+)
+
+
+@settings(max_examples=300)
+@given(*[st.integers(0, len(SOUND))] * 3, st.sampled_from([0, 1, 2, 30, 5000]))
+def test_text_that_is_cut_reordered_or_swollen_is_read_or_refused_plainly(a, b, c, repeats):
+    a, b, c = sorted((a, b, c))
+    for text in (
+        SOUND[:a] + SOUND[a:b] * repeats + SOUND[b:],
+        SOUND[:a] + SOUND[b:c] + SOUND[a:b] + SOUND[c:],
+    ):
+        with contextlib.suppress(ro.RoframeError):
+            spec = ro.optimizer(text)
+            assert ro.optimizer(spec.text).text == spec.text
