@@ -90,15 +90,18 @@ def _part_points(wanted: PartOf, given: Any) -> list[Point]:
     parameters = parameters_of(factory)[wanted.kind != "problem" and wanted.table is None :]
     by_name = {normal_name(parameter.name): parameter for parameter in parameters}
     positional = [p for p in parameters if p.kind <= p.VAR_POSITIONAL] or [None]  # type: ignore[list-item]
-    columns = []
+    wanted_columns: list[tuple[str, Any, Any]] = []
     for place, value in enumerate(given.args):
         parameter = positional[min(place, len(positional) - 1)]
         numbered = parameter is None or (parameter.kind is parameter.VAR_POSITIONAL and len(given.args) > 1)
-        columns.append(_option_points(str(place + 1) if numbered else parameter.name, parameter, value))
+        wanted_columns.append((str(place + 1) if numbered else parameter.name, parameter, value))
     for key, value in given.options.items():
         known = by_name.get(normal_name(key))
-        columns.append(_option_points(known.name if known else key, known, value))
-    _check_count(math.prod(map(len, columns)), unparse(named))
+        wanted_columns.append((known.name if known else key, known, value))
+    columns = []
+    for column in wanted_columns:
+        columns.append(_option_points(*column))
+        _check_count(math.prod(map(len, columns)), unparse(named))
     points = []
     for choice in itertools.product(*columns):
         values = [point.value for point in choice]

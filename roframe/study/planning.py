@@ -15,7 +15,7 @@ from roframe.instance_files import problem_named
 from roframe.options import Count, Positive, Range, checked, whole
 from roframe.problems import Problem
 from roframe.specs import Spec
-from roframe.study.grids import cell_of, expand, grid, shortened, text_of
+from roframe.study.grids import Point, cell_of, expand, grid, shortened, text_of
 from roframe.study.identity import optimizer_key, problem_key
 from roframe.study.plan import Instance, Plan, Setting
 from roframe.text import Call
@@ -30,6 +30,8 @@ LIMITS = {
     "tolerance": Annotated[float, Range(0)],
 }
 _ARGUMENTS = [*LIMITS, "seeds", "out", "workers", "dask", "progress", "title"]
+
+_Entries = list[tuple[str | None, Any]]  # problems or optimizers as they were given, each after its label
 
 
 class Prepared(NamedTuple):
@@ -62,9 +64,9 @@ def prepare(
     named = [(label, _with_options(given, options)) for label, given in _labelled(problems, "problem")]
     methods = _labelled(optimizers, "optimizer")
     parts: dict[str, Any] = {}
-    settings = _settings(methods, parts)
+    settings = _settings(methods, _expanded("optimizer", methods, len(named) * len(seed_list)), parts)
     with _suggesting_arguments(options or {}):
-        posed = _pose(named, len(settings) * len(seed_list))
+        posed = _pose(named, _expanded("problem", named, len(settings) * len(seed_list)))
     instances = _instances(posed, limits, parts)
     families = list(dict.fromkeys(instance.family for instance in instances))
     listed = ", ".join(families[:4]) + (f" and {len(families) - 4} more" if len(families) > 4 else "")
@@ -86,8 +88,8 @@ def _seeds(seeds: Any) -> list[int]:
     return listed
 
 
-def _labelled(given: Any, kind: str) -> list[tuple[str | None, Any]]:
-    entries: list[tuple[str | None, Any]]
+def _labelled(given: Any, kind: str) -> _Entries:
+    entries: _Entries
     if isinstance(given, Mapping):
         entries = [(str(label), each) for label, each in given.items()]
     else:
@@ -129,11 +131,19 @@ def _suggesting_arguments(options: Mapping[str, Any]) -> Iterator[None]:
         raise
 
 
-def _pose(named: list[tuple[str | None, Any]], runs_each: int) -> list[_Posed]:
-    grids = [[] if isinstance(given, Problem) else expand("problem", given) for _, given in named]
-    runs = runs_each * sum(len(points) or 1 for points in grids)
-    if runs > MAX_RUNS:
-        raise RoframeError(f"A study may have {MAX_RUNS:,} runs, and this one has {runs:,}. Split it.")
+def _expanded(kind: str, entries: _Entries, runs_each: int) -> list[list[Point]]:
+    """The combinations of each entry. A ready-made Problem has none."""
+    grids, runs = [], 0
+    for _, given in entries:
+        grids.append([] if kind == "problem" and isinstance(given, Problem) else expand(kind, given))
+        if (runs := runs + runs_each * (len(grids[-1]) or 1)) > MAX_RUNS:
+            raise RoframeError(
+                f"A study may have {MAX_RUNS:,} runs, and this one has {runs:,} or more. Split it."
+            )
+    return grids
+
+
+def _pose(named: _Entries, grids: list[list[Point]]) -> list[_Posed]:
     posed = []
     for (label, given), points in zip(named, grids, strict=True):
         if not points:
@@ -185,8 +195,7 @@ def _limits_for(label: str, family: str, problem: Problem, limits: dict[str, Any
     return own
 
 
-def _settings(methods: list[tuple[str | None, Any]], parts: dict[str, Any]) -> list[Setting]:
-    grids = [expand("optimizer", given) for _, given in methods]
+def _settings(methods: _Entries, grids: list[list[Point]], parts: dict[str, Any]) -> list[Setting]:
     namesakes = collections.Counter(points[0].value.name for points in grids)
     settings: list[Setting] = []
     labels, seen = _Labels(), set()
@@ -217,10 +226,8 @@ class _Labels(set[str]):
         return label
 
 
-def _call_text(
-    problems: list[tuple[str | None, Any]], methods: list[tuple[str | None, Any]], options: dict[str, Any]
-) -> str:
-    def texts(entries: list[tuple[str | None, Any]]) -> Any:
+def _call_text(problems: _Entries, methods: _Entries, options: dict[str, Any]) -> str:
+    def texts(entries: _Entries) -> Any:
         words = [
             given.name if isinstance(given, Problem) else given if isinstance(given, str) else text_of(given)
             for _, given in entries

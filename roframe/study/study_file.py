@@ -1,6 +1,7 @@
 """Reads a study described in TOML."""
 
 import os
+import re
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,9 @@ from roframe.text import MAX_DEPTH
 MAX_BYTES = 1_000_000
 
 _KEYS = {"title", "problems", "optimizers", "seeds", "out", "workers", *LIMITS}
+
+# tomllib takes time and memory quadratic in the parts of a dotted key.
+_ENDLESS_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:\\.|[^"\\\n])*+"|'[^'\n]*+')[ \t]*+){100}""")
 
 
 def is_study_file(given: Any) -> bool:
@@ -28,6 +32,8 @@ def read_study(given: str | os.PathLike[str]) -> tuple[dict[str, Any], Path]:
         if len(content) > MAX_BYTES:
             raise RoframeError(f"a study file may have {MAX_BYTES:,} bytes, and this one is larger.")
         text = content.decode("utf-8-sig")
+        if _ENDLESS_KEY.search(text):
+            raise RoframeError("its keys nest too deep.")
         arguments = _arguments(tomllib.loads(text))
     except OSError as error:
         raise RoframeError(f"{path}: {error.strerror}.") from None
