@@ -72,4 +72,6 @@ def add_legend(ax: "Axes", lines: dict[str, Any]) -> None:
     for name, line in lines.items():
         line.set_label(plain(name))
     labels = [plain(name, 36) for name in lines]
+    if len(set(labels)) < len(labels):  # the cut took what tells them apart
+        labels = [plain(name, 120) for name in lines]
     ax.legend(lines.values(), labels, fontsize=8, framealpha=0.7, edgecolor="none", labelspacing=0.3)

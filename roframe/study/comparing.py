@@ -15,6 +15,7 @@ from roframe.errors import RoframeError
 from roframe.options import checked, whole
 from roframe.solving import MAX_WORKERS
 from roframe.study.engines import Cluster, Processes, connected
+from roframe.study.fitting import misfits
 from roframe.study.jobs import Job, run_job
 from roframe.study.plan import Key, Plan, Task
 from roframe.study.planning import Prepared, prepare
@@ -80,13 +81,13 @@ def run_study(
     if dask is not None:
         described.pop("workers", None)
     arguments = described | {name: value for name, value in given.items() if value is not None}
-    out, workers = (
-        arguments.pop("out", default_out),
-        whole("workers", arguments.pop("workers", 1), 1, MAX_WORKERS),
-    )
+    out = arguments.pop("out", default_out)
+    workers = whole("workers", arguments.pop("workers", 1), 1, MAX_WORKERS)
     store = None if out is None else Store(checked("out", out, os.PathLike))
     with contextlib.chdir(home):
         prepared = prepare(**arguments)
+        for warning in misfits(prepared):
+            logger.warning("%s", warning)
     return _carry_out(prepared, store, workers, dask, progress)
 
 

@@ -26,6 +26,9 @@ class Contest:
     stage: Stage
     entries: list[Entry]
 
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self).copy()  # joblib's thread pickles it while ours may fill the caches below
+
     @functools.cached_property
     def records(self) -> list[Record]:
         return [record for entry in self.entries for record in entry.runs.values()]
@@ -55,8 +58,7 @@ class Contest:
 
     def name_of(self, entry: Entry) -> str:
         """What tells an entry from its rivals."""
-        axes = (f"{name}={value}" for name, value in entry.setting.axes.items())
-        return entry.setting.method if self.stage == "final" else ", ".join(axes)
+        return entry.setting.method if self.stage == "final" else entry.setting.choice
 
 
 def contests_of(plan: Plan, records: Mapping[Key, Record]) -> Iterator[Contest]:

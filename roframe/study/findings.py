@@ -3,7 +3,7 @@
 import math
 from typing import TYPE_CHECKING, Any
 
-from roframe.study.summaries import LEVEL
+from roframe.study.summaries import LEVEL, seeds_needed
 
 if TYPE_CHECKING:  # workers that draw plots import this module, and need no pandas
     import pandas as pd
@@ -47,27 +47,32 @@ def _finding(rows: list[Any]) -> str:
         return "No run found a feasible candidate." if leader.failed < leader.runs else "Every run failed."
     broken = [row.method for row in rivals if row.failed == row.runs]
     failures = f" Every run of {_listed(broken)} failed." if broken else ""
-    return _verdict(leader, [row for row in rivals if row.method not in broken]) + failures
+    verdict = _verdict(leader, [row for row in rivals if row.method not in broken], seeds_needed(len(rows)))
+    return verdict + _record(leader) + failures
 
 
-def _verdict(leader: Any, rivals: list[Any]) -> str:
+def _verdict(leader: Any, rivals: list[Any], seeds: int) -> str:
     close = [row.method for row in rivals if not row.p_value < LEVEL]
     if not rivals:
-        verdict = ""
-    elif not close:
-        verdict = f"{leader.method} is clearly best. "
-    elif len(close) == len(rivals):
-        verdict = f"No clear winner: these seeds do not tell {leader.method} from {_listed(close, 'or')}. "
-    else:
-        verdict = f"{leader.method} ranks first, though not clearly ahead of {_listed(close, 'or')}. "
+        return ""
+    if not close:
+        return f"{leader.method} is clearly best. "
+    if len(close) < len(rivals):
+        return f"{leader.method} ranks first, though not clearly ahead of {_listed(close, 'or')}. "
+    if leader.runs < seeds:
+        return f"No clear winner: that takes at least {seeds} seeds. "
+    return f"No clear winner: these seeds do not tell {leader.method} from {_listed(close, 'or')}. "
+
+
+def _record(leader: Any) -> str:
     source = "best value found" if leader.goal_source == "best found" else leader.goal_source
     goal, median = f"the {source}, {figure(leader.goal)}", f"its median is {figure(leader.median)}"
     if not leader.success_rate:
-        return f"{verdict}{leader.method} never reached {goal}; {median}."
+        return f"{leader.method} never reached {goal}; {median}."
     runs = f"{round(leader.success_rate * leader.runs):,} of {counted(leader.runs, 'run')}"
     cost = f"{leader.expected_evaluations:,.0f} evaluations for each success"
     rest = f"; {median}" if leader.success_rate <= 0.5 else ""
-    return f"{verdict}{leader.method} reached {goal}, in {runs}, at {cost}{rest}."
+    return f"{leader.method} reached {goal}, in {runs}, at {cost}{rest}."
 
 
 def _listed(names: list[str], last: str = "and") -> str:

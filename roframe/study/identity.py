@@ -27,15 +27,17 @@ def _package(value: Any) -> str:
     return str(getattr(value, "__module__", "")).partition(".")[0]
 
 
+def is_built_in(value: Any) -> bool:
+    return _package(value) in _OWN
+
+
 class _Identity(Fingerprint):
     def _add(self, value: Any, depth: int) -> None:
-        if is_kernel(value) and _package(value) in _OWN:
+        if is_kernel(value) and is_built_in(value):
             value = _flat(_data_of(value))
         elif isinstance(value, Spec):
             factory = (
-                None
-                if _package(value.factory) in _OWN and hasattr(value.factory, "__name__")
-                else value.factory
+                None if is_built_in(value.factory) and hasattr(value.factory, "__name__") else value.factory
             )
             value = value.name, factory, value.args, sorted(value.options.items())
         super()._add(value, depth)
@@ -76,7 +78,7 @@ def optimizer_key(spec: Spec) -> str:
 
 def problem_key(problem: Problem, spec: Spec | None, limits: dict[str, Any]) -> str:
     space, file = problem.space, spec.options.get("file") if spec else None
-    built_in = _package(problem.fitness) in _OWN
+    built_in = is_built_in(problem.fitness)
     identity = _Identity(
         (problem.name, problem.fitness, problem.constraints, problem.maximize, problem.bound),
         (repr(space), space.low, space.high, None if space.plain else space),

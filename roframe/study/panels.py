@@ -4,7 +4,7 @@ import base64
 import contextlib
 import io
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from html import escape
 from typing import Any
 
@@ -17,23 +17,32 @@ _WORTH_SHARING = 30  # plots, against the time that each worker needs to load ma
 _SVG: Any = {"svg.fonttype": "none", "svg.hashsalt": "roframe", "text.usetex": False, "font.size": 10}
 
 
-def drawn(parts: list[str | Panels], workers: int) -> list[str]:
-    """The parts of a page, with HTML in place of each group of panels."""
-    groups = [(index, part) for index, part in enumerate(parts) if isinstance(part, dict)]
+def drawn(parts: list[str | Panels], workers: int, meanwhile: Callable[[], None]) -> list[str]:
+    """The parts of a page, with HTML in place of each group of panels.
+
+    `meanwhile` is called once: as soon as the workers are drawing, or else first.
+    """
+    plots = list(enumerate(plot for part in parts if isinstance(part, dict) for plot in part.values()))
     done: dict[int, str] = {}
-    if workers > 1 and sum(len(panels) for _, panels in groups) >= _WORTH_SHARING:
+    if workers > 1 and len(plots) >= _WORTH_SHARING:
         with contextlib.suppress(WorkerDied):
-            done.update(in_processes(_draw, groups, workers))
-    done.update([_draw(index, panels) for index, panels in groups if index not in done])
-    return [part if isinstance(part, str) else done[index] for index, part in enumerate(parts)]
+            for index, image in in_processes(_draw, plots, workers, pre_dispatch="all"):
+                if not done:
+                    meanwhile()
+                done[index] = image
+    if not done:
+        meanwhile()
+    images = (done.get(index) or _svg(plot) for index, plot in plots)
+    return [part if isinstance(part, str) else _group(part, images) for part in parts]
 
 
-def _draw(index: int, panels: Panels) -> tuple[int, str]:
-    images = (
-        f'<img alt="{escape(about)}" src="data:image/svg+xml;base64,{_svg(plot)}">'
-        for about, plot in panels.items()
-    )
-    return index, f'<div class="panels">{"".join(images)}</div>'
+def _group(panels: Panels, images: Iterator[str]) -> str:
+    tags = (f'<img alt="{escape(about)}" src="data:image/svg+xml;base64,{next(images)}">' for about in panels)
+    return f'<div class="panels">{"".join(tags)}</div>'
+
+
+def _draw(index: int, plot: Callable[..., Any]) -> tuple[int, str]:
+    return index, _svg(plot)
 
 
 def _svg(plot: Callable[..., Any]) -> str:

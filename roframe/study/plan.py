@@ -38,6 +38,13 @@ class Setting:
     axes: dict[str, Any]
     key: str
 
+    @property
+    def choice(self) -> str:
+        """What tells it from the rest of its grid, with `rate` for `schedule.rate` where that is clear."""
+        names = [path.rpartition(".")[2] for path in self.axes]
+        names = names if len(set(names)) == len(names) else list(self.axes)
+        return ", ".join(f"{name}={value}" for name, value in zip(names, self.axes.values(), strict=True))
+
 
 class Task(NamedTuple):
     instance: Instance

@@ -3,7 +3,7 @@
 import importlib.resources
 import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from html import escape
 from typing import TYPE_CHECKING
@@ -37,13 +37,13 @@ _TERMS = {
     "Rank": "By the mean place of a method's runs. Runs that reached the goal lead, the quickest first, and "
     "the rest follow by value. Infeasible and failed runs come last, in the quartiles too.",
     "p": "Wilcoxon's signed-rank test against the leader, paired by seed, with Holm's correction. “Clearly” "
-    f"means p below {LEVEL}, which takes at least 6 seeds, and 7 for three or four methods.",
+    f"means p below {LEVEL}, which takes at least 6 seeds, and more for more methods.",
     "Grids": "The winning setting, framed in its heat map, is chosen on tuning seeds. Everything else comes "
     "from runs on other seeds.",
 }
 
 
-def page(study: "Study", workers: int = 1) -> str:
+def page(study: "Study", workers: int = 1, meanwhile: Callable[[], None] = lambda: None) -> str:
     plan = study.plan
     style = importlib.resources.files("roframe.study").joinpath("report.css").read_text(encoding="utf-8")
     counts = (len(plan.instances), "problem"), (len(plan.methods), "method"), (len(plan.seeds), "seed")
@@ -66,7 +66,7 @@ def page(study: "Study", workers: int = 1) -> str:
         f'<p class="note">{escape(", ".join(" ".join(pair) for pair in plan.versions.items()))}</p>',
         "</main></body></html>\n",
     ]
-    return "\n".join(drawn(parts, workers))
+    return "\n".join(drawn(parts, workers, meanwhile))
 
 
 def brief(study: "Study") -> str:

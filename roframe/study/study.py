@@ -221,9 +221,11 @@ class Study:
         self.write_files(store)
 
     def write_files(self, store: Store, workers: int = 1) -> None:
-        with store.writing():
-            for name in _TABLES:
-                write_table(getattr(self, name), store.folder / f"{name}.csv")
-        page = report.page(self, workers)
+        def write_tables() -> None:
+            with store.writing():
+                for name in _TABLES:
+                    write_table(getattr(self, name), store.folder / f"{name}.csv")
+
+        page = report.page(self, workers, meanwhile=write_tables)
         with store.writing(), replacing(store.folder / "report.html") as file:
             file.write(page.encode(errors="replace"))

@@ -100,6 +100,11 @@ def paired_test(ours: dict[int, float], theirs: dict[int, float]) -> float:
     return float(wilcoxon(gaps, method="exact" if len(gaps) <= _EXACT_UP_TO else "approx").pvalue)
 
 
+def seeds_needed(methods: int) -> int:
+    """The fewest with which the leader can be clearly ahead: winning on all n of them has p = 2 / 2**n."""
+    return int(2 * (methods - 1) / LEVEL).bit_length()
+
+
 def holm(p_values: Array) -> Array:
     order = p_values.argsort()
     adjusted = np.empty(len(order))

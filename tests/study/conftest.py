@@ -1,10 +1,11 @@
+import math
 from pathlib import Path
 
 import pytest
 
 import roframe as ro
 from roframe.registry import import_file
-from roframe.study import report
+from roframe.study import panels
 
 
 @pytest.fixture(scope="session")
@@ -23,9 +24,8 @@ def toys(toys_file):
 @pytest.fixture
 def no_plots(monkeypatch):
     """Plots take most of a small study's time, and have tests of their own."""
-    monkeypatch.setattr(
-        report, "drawn", lambda parts, workers: [part for part in parts if isinstance(part, str)]
-    )
+    monkeypatch.setattr(panels, "_svg", lambda plot: "")
+    monkeypatch.setattr(panels, "_WORTH_SHARING", math.inf)
 
 
 @pytest.fixture

@@ -115,3 +115,11 @@ def test_names_may_be_spelt_otherwise_or_shortened(ax):
     assert study.plot_heat_map("ramp(n=8)", "GA", x="size", ax=ax).get_xlabel().startswith("selection.size")
     with pytest.raises(ro.RoframeError, match=r"one of ramp\(n=6\), ramp\(n=8\)"):
         study.best("ramp")
+
+
+def test_a_legend_tells_every_setting_apart(ax):
+    method = "ga(selection=tournament(size=[2, 3]), population=[1000, 10000], mutation_rate=[0.125, 0.25])"
+    ro.compare("ramp", method, seeds=1, evaluations=2).plot_convergence(method="ga", ax=ax)
+    labels = {text.get_text() for text in ax.get_legend().texts}
+    assert len(labels) == 8
+    assert "size=2, population=10000, mutation_rate=0.25" in labels

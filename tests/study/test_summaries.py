@@ -121,3 +121,13 @@ def test_failed_runs_count_against_their_optimizer():
     assert 0 < failed < 20
     assert (row.failed, row.success_rate) == (failed, 1 - failed / 20)
     assert row.expected_evaluations == pytest.approx((50 * failed + 20 - failed) / (20 - failed))
+
+
+@pytest.mark.parametrize(("methods", "seeds"), [(2, 6), (3, 7), (4, 7), (5, 8)])
+def test_the_seeds_that_a_finding_asks_for_are_just_enough(methods, seeds):
+    def finding(count):
+        optimizers = {"best": "guess(ones=1)", **{f"rival {i}": "guess(ones=0)" for i in range(1, methods)}}
+        return ro.compare("ramp", optimizers, seeds=count, evaluations=1).findings[0]
+
+    assert f"at least {seeds} seeds" in finding(seeds - 1)
+    assert "best is clearly best" in finding(seeds)

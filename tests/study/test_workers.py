@@ -14,6 +14,7 @@ from pandas.testing import assert_frame_equal
 
 import roframe as ro
 from roframe.study import charts, engines, panels, scheduling
+from roframe.study.curves import AXES
 from roframe.study.jobs import Job
 from roframe.study.records import failure
 
@@ -59,10 +60,13 @@ def test_two_workers_give_the_table_of_one():
 
 
 def test_workers_draw_the_plots_that_one_process_draws(monkeypatch):
+    monkeypatch.undo()  # of no_plots
     monkeypatch.setattr(panels, "_WORTH_SHARING", 1)
     contest = ro.compare("ramp", "guess", seeds=2, evaluations=9).finals["ramp"]
-    parts = ["<p>", {"curve": functools.partial(charts.convergence, contest, "evaluations", True)}, "</p>"]
-    assert panels.drawn(parts, 2) == panels.drawn(parts, 1)
+    plots = {axis: functools.partial(charts.convergence, contest, axis, True) for axis in AXES[:2]}
+    parts, calls = ["<p>", plots, "</p>"], []
+    assert panels.drawn(parts, 2, lambda: calls.append(2)) == panels.drawn(parts, 1, lambda: calls.append(1))
+    assert calls == [2, 1]
 
 
 def test_a_killed_joblib_worker_loses_nothing(tmp_path):

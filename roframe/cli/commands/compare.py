@@ -83,6 +83,9 @@ def command(
             if advice := _advice(str(error), words, flags):
                 raise RoframeError(f"{error} {advice}") from None
             raise
+        except KeyboardInterrupt:
+            click.echo("Interrupted. The same command goes on from any runs that were done.", err=True)
+            ctx.exit(INTERRUPTED)
     _show(study, as_json)
     ctx.exit(INTERRUPTED if study.missing else FAILED if len(study.failures) else 0)
 
@@ -118,18 +121,18 @@ def _show(study: "Study", as_json: bool) -> None:
         summary = study.summary.to_dict("records")
         print_json({**counts, "findings": study.findings, "summary": summary, "report": report})
         return
-    rows = [("problem", "optimizer", "rank", "median", "at the goal", "expected evaluations")]
+    won = "best setting" if study.plan.grids else ""
+    rows = [("problem", "optimizer", "rank", "median", "at the goal", "expected evaluations", won)]
+    choices = {(setting.method, setting.label): setting.choice for setting in study.plan.settings}
     for row in study.summary.head(_MAX_ROWS).itertuples():
         cost = f"{row.expected_evaluations:,.0f}" if row.success_rate else "none"
         median = "failed" if row.failed == row.runs else figure(row.median)
-        rows.append((row.problem, row.method, str(row.rank), median, f"{row.success_rate:.0%}", cost))
+        choice = choices[row.method, row.optimizer] if row.method in study.plan.grids else ""
+        rows.append((row.problem, row.method, str(row.rank), median, f"{row.success_rate:.0%}", cost, choice))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for cells in rows:
-        click.echo(
-            "  ".join(
-                f"{cell:{side}{width}}" for cell, side, width in zip(cells, "<<>>>>", widths, strict=True)
-            )
-        )
+        padded = (f"{cell:{side}{width}}" for cell, side, width in zip(cells, "<<>>>><", widths, strict=True))
+        click.echo("  ".join(padded).rstrip())
     if len(study.summary) > _MAX_ROWS:
         click.echo(f"... and {len(study.summary) - _MAX_ROWS:,} more rows in summary.csv")
     click.echo("\n".join(["", *study.findings, "", f"Report: {report}"]))
