@@ -10,7 +10,7 @@ _OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
     "drop": ("--drop", {"multiple": True, "metavar": "COLUMN", "help": "Do not learn from this column."}),
     "keep": (
         "--keep",
-        {"multiple": True, "metavar": "COLUMN", "help": "Use it though it looks like an identifier."},
+        {"multiple": True, "metavar": "COLUMN", "help": "Use it though it holds identifiers or dates."},
     ),
     "text": ("--text", {"multiple": True, "metavar": "COLUMN", "help": "Read this column as categories."}),
     "missing": ("--missing", {"multiple": True, "metavar": "TEXT", "help": "One more spelling of a gap."}),

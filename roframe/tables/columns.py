@@ -3,6 +3,7 @@
 import itertools
 import re
 import shlex
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterator
 
@@ -15,7 +16,7 @@ from roframe.tables.names import tidy
 from roframe.tables.numerals import currencies, is_gap, number
 
 _FEW_VALUES = 12
-CODE = re.compile(r"0\d+|\d{16,}")
+_CODE = re.compile(r"0\d+|\d{16,}")
 """Digits that a number would not keep: a postcode's leading zero, or more than a float holds."""
 
 
@@ -36,7 +37,7 @@ class Column:
         """Find the readings. A column of numbers with a stray word is refused."""
         gaps = np.array([each in self.missing or is_gap(each) for each in self.spellings])
         given = list(itertools.compress(self.spellings, ~gaps))
-        if all(map(str.isdecimal, given)) and any(map(CODE.fullmatch, given)):
+        if all(map(str.isdecimal, given)) and any(map(_CODE.fullmatch, given)):
             notes.append(f"Read {self.name!r} as text, since its digits are codes.")
             return
         if not given and any(each.isalpha() and not is_gap(each, False) for each in self.spellings):
@@ -105,23 +106,23 @@ class Column:
         return pd.Series(self.readings[mark][self.codes], self.rows)
 
     def text(self, notes: list[str] | None = None) -> pd.Series:
-        """The cells as text. With `notes`, words that differ only in letter case become one."""
+        """The cells as text. With `notes`, the spellings of one word become one."""
         words = [
             None if each in self.missing or is_gap(each, False) else tidy(each) for each in self.spellings
         ]
         if notes is not None:
             first: dict[str, str] = {}
-            # Short codes such as Aa and AA differ on purpose.
-            merged = [
-                first.setdefault(word.casefold(), word)
-                if word and (len(word) > 2 or word.lower() == "no")
-                else word
-                for word in words
-            ]
+            merged = [word and first.setdefault(_folded(word), word) for word in words]
             if merged != words:
-                notes.append(f"Took words of {self.name!r} that differ only in letter case as one.")
+                notes.append(f"Took words of {self.name!r} as one that differ only in case or a last period.")
             words = merged
         return pd.Series(np.array(words, object)[self.codes], self.rows, dtype=object)
+
+
+def _folded(word: str) -> str:
+    """Without letter case, full-width forms and a last period. Short codes such as Aa differ on purpose."""
+    folded = unicodedata.normalize("NFKC", word).casefold().removesuffix(".")
+    return folded if len(folded) > 2 or folded == "no" else word
 
 
 def decimal_mark(column: Column, seen: set[str], separator: str) -> str:

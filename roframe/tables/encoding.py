@@ -49,6 +49,10 @@ class Encoding:
         blocks = []
         for name, fill in self._fills.items():
             cells = rows[name].to_numpy()
-            filled = np.where(pd.isna(cells), fill, cells)[:, None]
-            blocks.append(filled == np.array(self._levels[name], object) if name in self._levels else filled)
+            filled = np.where(pd.isna(cells), fill, cells)
+            if levels := self._levels.get(name):
+                codes = pd.Index(levels, dtype=object).get_indexer(pd.Index(filled, dtype=object))
+                blocks.append(codes[:, None] == np.arange(len(levels)))
+            else:
+                blocks.append(filled[:, None])
         return np.concatenate(blocks, axis=1, dtype=np.float64)

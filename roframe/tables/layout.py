@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from roframe.errors import RoframeError
+from roframe.tables.dates import is_date
 from roframe.tables.names import counted
 from roframe.tables.numerals import is_gap, is_number
 
@@ -17,7 +18,6 @@ _NAMED = {"tab": "\t", "\\t": "\t", "space": SPACE, "whitespace": SPACE, "comma"
 _SAMPLE_ROWS = 100
 _SAMPLE_COLUMNS = 60
 _MAX_BLANK_ROWS = 10_000
-_DATE = re.compile(r"\d+[-/.]\d+[-/.]\d+.*")
 
 
 class Record(NamedTuple):
@@ -37,6 +37,14 @@ class Layout(NamedTuple):
     first: Record
     width: int
     sample: list[Record]
+
+    def cells(self, column: int) -> list[str]:
+        """The first cells of a column."""
+        return _cells_in(column, self.sample)
+
+
+def _cells_in(column: int, records: list[Record]) -> list[str]:
+    return [record.cells[column] for record in records if column < len(record.cells)]
 
 
 def find_layout(
@@ -140,13 +148,9 @@ class _Head:
         self.usual = Counter(record.filled for record in lower).most_common(1)[0][0]
         self.numeric = []
         for column in range(min(max(len(record.cells) for record in lower), _SAMPLE_COLUMNS)):
-            cells = [cell for cell in self._column(column, lower) if not is_gap(cell)]
+            cells = [cell for cell in _cells_in(column, lower) if not is_gap(cell)]
             if 2 * sum(map(is_number, cells)) > len(cells):
                 self.numeric.append(column)
-
-    @staticmethod
-    def _column(column: int, records: list[Record]) -> list[str]:
-        return [record.cells[column] for record in records if column < len(record.cells)]
 
     def _wide(self, record: Record) -> bool:
         return record.filled >= max(min(2, self.usual), self.usual / 2)
@@ -210,16 +214,14 @@ class _Head:
         """Whether a first row with no words above numbers is data. It may be names such as years."""
         cells = first.cells[:_SAMPLE_COLUMNS]
         words = {i: cell for i, cell in enumerate(cells) if not (is_gap(cell) or is_number(cell))}
-        new = [
-            cell for i, cell in words.items() if cell not in self._column(i, rest) and not _DATE.match(cell)
-        ]
+        new = [cell for i, cell in words.items() if cell not in _cells_in(i, rest) and not is_date(cell)]
         if not any(map(is_number, cells)) or not self.numeric:
             return 2 * len(new) < len(words) or not words
         whole = [int(cell) for cell in cells if cell.isdecimal() and len(cell) < 10]
         counting = len(whole) >= max(2, len(self.numeric)) and whole == list(
             range(whole[0], whole[0] + len(whole))
         )
-        below = (cell for i in self.numeric for cell in self._column(i, rest))
+        below = (cell for i in self.numeric for cell in _cells_in(i, rest))
         if 2 * len(new) > len(words) or (counting and (len(whole) > 3 or not all(map(str.isdecimal, below)))):
             raise RoframeError(
                 f"row {first.row} ({', '.join(cells)[:60]!r}) could be names or data. "

@@ -35,13 +35,16 @@ def _is_margin(cells: pd.DataFrame, index: int) -> bool:
 
 
 def ends_in_sums(frame: pd.DataFrame) -> bool:
-    """Whether the last row has no label, yet holds the sum of each column."""
+    """Whether the last row holds only its columns' sums or means, and no label that other rows have."""
     numbers = frame.select_dtypes("number")
-    given = numbers.columns[numbers.iloc[-1].notna()]
-    if len(frame) < 6 or frame.drop(columns=numbers.columns).iloc[-1].notna().any():
+    labels = frame.drop(columns=numbers.columns)
+    if len(frame) < 6 or labels.iloc[:-1].eq(labels.iloc[-1]).any(axis=None):
         return False
-    last, above = numbers[given].iloc[-1].to_numpy(float), numbers[given].iloc[:-1]
+    given = numbers.columns[numbers.iloc[-1].notna()]
+    last, above = numbers[given].iloc[-1].to_numpy(float), numbers[given].iloc[:-1].astype(float)
     with np.errstate(all="ignore"):
-        largest = above.abs().max().to_numpy(float)
-        telling = np.abs(last) > largest * (1 if len(given) > 1 else 2)
-        return bool(telling.any() and np.allclose(above.sum().to_numpy(float), last, rtol=1e-6))
+        # Cells are often saved as they were shown, rounded.
+        summed = np.isclose(above.sum(), last, rtol=1e-4, atol=0)
+        averaged = np.isclose(above.mean(), last, rtol=2e-2, atol=0)
+        telling = summed & (np.abs(last) > above.abs().max().to_numpy() * (1 if summed.sum() > 1 else 2))
+    return bool(telling.any() and (summed | averaged).all())

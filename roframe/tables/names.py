@@ -1,8 +1,10 @@
 """Column names: tidied when read, and found whatever their letter case and spacing."""
 
+import contextlib
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
 from roframe.errors import RoframeError, hint
 
@@ -44,11 +46,20 @@ def find_name(given: str, names: Sequence[str], kind: str = "column") -> str:
 
 def find_names(given: Iterable[str], names: Sequence[str]) -> list[str]:
     """As `find_name` for each. Text that is no name itself may list several, with commas between."""
-    found = []
+    found, folded = [], {name.casefold() for name in names}
     for text in [given] if isinstance(given, str) else given:
-        whole = any(tidy(text).casefold() == name.casefold() for name in names)
+        whole = tidy(text).casefold() in folded
         found += [find_name(part, names) for part in ([text] if whole else text.split(","))]
     return found
+
+
+@contextlib.contextmanager
+def in_file(path: Path) -> Iterator[None]:
+    """Begins each error's message with the file."""
+    try:
+        yield
+    except RoframeError as error:
+        raise RoframeError(f"{path}: {error}") from None
 
 
 def listed(names: Sequence[str], most: int = 8) -> str:

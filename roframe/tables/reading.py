@@ -13,10 +13,10 @@ import pandas as pd
 
 from roframe.errors import RoframeError
 from roframe.options import checked, whole
-from roframe.tables.columns import CODE, Column, decimal_mark
+from roframe.tables.columns import Column, decimal_mark
 from roframe.tables.layout import SPACE, Layout, find_layout
 from roframe.tables.margins import ends_in_sums, without_footer
-from roframe.tables.names import counted, find_names, listed, unique_names
+from roframe.tables.names import counted, find_names, in_file, listed, unique_names
 from roframe.tables.numerals import number
 from roframe.tables.sources import load
 from roframe.tables.table import Table
@@ -54,7 +54,7 @@ def read_table(
         missing: Further spellings of a gap.
         text: Columns that hold categories, whatever they look like.
         drop: Columns that are not to be learned from.
-        keep: Columns to learn from though they look like identifiers.
+        keep: Columns to learn from though they hold dates or look like identifiers.
         sheet: The sheet of a workbook. By default the first that holds a table.
     """
     path = Path(file)
@@ -63,31 +63,33 @@ def read_table(
     skip_rows = None if skip_rows is None else whole("skip_rows", skip_rows, 0)
     ignored = {whole("drop_rows", row, 1) for row in drop_rows}
     gaps = {each.strip() for each in ([missing] if isinstance(missing, str) else missing)}
-    try:
+    with in_file(path):
         source = load(path, encoding, sheet, notes)
         if source.workbook:
             separator = ","
         layout = find_layout(source.text, separator, header, skip_rows, ignored, notes)
         body = source.text[layout.first.start :].encode(errors="replace")
         del source
-        cells = _cells(body, layout, ignored, notes)
+        mark = _usual_mark(layout)
+        cells = _cells(body, layout, mark, ignored, notes)
         names = unique_names([*(layout.header or ()), *[""] * layout.width][: layout.width])
         dropped, kept, worded = (find_names(given, names) for given in (drop, keep, text))
         verbatim = {*dropped, *worded}
         # pandas has read most columns already. The others are looked at as they were typed.
+        suspect = _may_hold_codes(body, layout.separator)
         doubtful = [
-            i for i, name in enumerate(names) if name in worded or not _plain(cells[i], i, layout, decimal)
+            i
+            for i, name in enumerate(names)
+            if name in worded or not _plain(cells[i], layout.cells(i), mark, decimal == mark, suspect)
         ]
         typed = _parsed(body, layout, dtype=object, na_filter=False, usecols=doubtful) if doubtful else {}
         columns = [Column(names[i], typed[i].loc[cells.index].fillna(""), gaps) for i in doubtful]
         plain = cells.drop(columns=doubtful).rename(columns=dict(enumerate(names)))
         if codes := [value for each in gaps if (value := number(each, ".")) is not None]:
             plain = plain.mask(plain.isin(codes))
-        values = _values(columns, plain, verbatim, decimal, layout.separator, notes)
+        values = _values(columns, plain, mark, verbatim, decimal, layout.separator, notes)
         frame = _trimmed(pd.concat([plain, values], axis=1)[names], notes)
-    except RoframeError as error:
-        raise RoframeError(f"{path}: {error}") from None
-    return Table(path, frame, layout.header is not None, notes, dropped, kept)
+    return Table(path, frame, layout.header is not None, notes, dropped, kept, worded)
 
 
 def _parsed(body: bytes, layout: Layout, **options: Any) -> pd.DataFrame:
@@ -124,9 +126,16 @@ def _too_long(row: int, width: int) -> RoframeError:
     )
 
 
-def _cells(body: bytes, layout: Layout, ignored: set[int], notes: list[str]) -> pd.DataFrame:
+def _usual_mark(layout: Layout) -> str:
+    """The decimal mark that pandas is to try. A column that has the other is read cell by cell."""
+    cells = [cell for record in layout.sample[:20] for cell in record.cells[:100]]
+    points, commas = (sum(number(cell, mark) is not None for cell in cells) for mark in ".,")
+    return "," if commas > points else "."
+
+
+def _cells(body: bytes, layout: Layout, mark: str, ignored: set[int], notes: list[str]) -> pd.DataFrame:
     """The rows of data, as far as pandas understands them."""
-    cells = _parsed(body, layout, na_values=[""])
+    cells = _parsed(body, layout, na_values=[""], decimal=mark)
     cells = cells[~cells.index.isin(ignored)]
     empty = cells.isna()
     for i in cells.select_dtypes(exclude=["number", "bool"]):
@@ -146,23 +155,29 @@ def _cells(body: bytes, layout: Layout, ignored: set[int], notes: list[str]) -> 
     return cells
 
 
-def _plain(cells: pd.Series, position: int, layout: Layout, decimal: str | None) -> bool:
+def _may_hold_codes(body: bytes, separator: str) -> bool:
+    """Whether any cell is a whole number with a leading zero, which pandas drops."""
+    edge = re.escape(separator) + r'\s"'
+    return bool(re.search(rf"0(?<![^{edge}]0)\d+(?![^{edge}])".encode(), body))
+
+
+def _plain(cells: pd.Series, first_typed: list[str], mark: str, settled: bool, suspect: bool) -> bool:
     """Whether pandas read the column as numbers, and it has no other reading."""
     if cells.dtype.kind not in "if":
         return False
     sizes = np.abs(cells.dropna().to_numpy(float))
-    typed = [record.cells[position] for record in layout.sample if position < len(record.cells)]
-    if not np.isfinite(sizes).all() or sizes.max(initial=0) >= 1e15 or any(map(CODE.fullmatch, typed)):
+    marked = [cell for cell in first_typed if mark in cell]
+    if not sizes.max(initial=0) < 1e15:
         return False
-    pointed = [cell for cell in typed if "." in cell]
-    if decimal == "." or not (pointed or (sizes % 1).any()):
-        return True
-    return any(number(cell, ",") is None for cell in pointed)
+    if not (marked or (sizes % 1).any()):
+        return not suspect
+    return settled or any(number(cell, "," if mark == "." else ".") is None for cell in marked)
 
 
 def _values(
     columns: list[Column],
     plain: pd.DataFrame,
+    plain_mark: str,
     verbatim: Collection[str],
     decimal: str | None,
     separator: str,
@@ -178,7 +193,7 @@ def _values(
         for mark in column.readings
     }
     if any(column.ambiguous for column in columns) and (plain.select_dtypes(float) % 1 > 0).any(axis=None):
-        seen.add(".")
+        seen.add(plain_mark)
     values = {}
     for column in columns:
         if column.ambiguous:

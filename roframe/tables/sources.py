@@ -1,7 +1,7 @@
 """From a file to delimited text: unpacks gzip, decodes, and spells out a workbook's sheet."""
 
-import codecs
 import csv
+import datetime
 import gzip
 import io
 import warnings
@@ -15,6 +15,8 @@ from roframe.tables.names import find_name
 
 MAX_BYTES = 500_000_000
 MAX_SHEET_CELLS = 20_000_000
+SHEET_ROWS, SHEET_COLUMNS = 2**20, 2**14
+_DATES = {*range(27, 37), *range(50, 59), *range(71, 82)}  # Asian formats, which openpyxl takes for numbers
 
 
 class Source(NamedTuple):
@@ -58,11 +60,10 @@ def _decoded(content: bytes, encoding: str | None) -> str:
         raise RoframeError(f"there is no encoding {encoding!r}. Usual ones: cp1252, utf-16.") from None
     except UnicodeError as error:
         at = getattr(error, "start", 0)
-        likely = "utf-16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "cp1252"
         line = content.count(b"\n", 0, at) + 1
         raise RoframeError(
             f"the byte 0x{content[at]:02X} in line {line} is not {encoding or 'UTF-8'} text. "
-            f"Name the file's encoding, most likely --encoding {likely}"
+            "Name the encoding: most likely --encoding cp1252, or for Unicode text --encoding utf-16"
         ) from None
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
@@ -80,6 +81,7 @@ def _sheet_text(content: bytes, sheet: str | None, notes: list[str]) -> str:
         _check_size(sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(content)).infolist()))
         with warnings.catch_warnings(action="ignore"):  # about styles and other parts that are not read
             book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+            book._date_formats |= {i for i, each in enumerate(book._cell_styles) if each.numFmtId in _DATES}
             names = [each.title for each in book.worksheets if each.sheet_state == "visible" or sheet]
             tables = (each for each in names if _holds_table(book[each]))
             name = next(tables, names[0]) if sheet is None else find_name(sheet, names, "sheet")
@@ -96,8 +98,10 @@ def _as_csv(sheet: Any) -> str:
     sheet.reset_dimensions()  # some programs record a wrong size, which would cut rows off
     text, cells = io.StringIO(), 0
     writer = csv.writer(text, lineterminator="\n")
-    for row in sheet.iter_rows(values_only=True):
-        if (cells := cells + max(len(row), 1)) > MAX_SHEET_CELLS:
+    for number, row in enumerate(sheet.iter_rows(values_only=True), start=1):
+        if number > SHEET_ROWS:
+            raise RoframeError(f"a sheet may have {SHEET_ROWS:,} rows, and this one has more.")
+        if (cells := cells + len(row)) > MAX_SHEET_CELLS:
             raise RoframeError(f"a sheet may have {MAX_SHEET_CELLS:,} cells. Save this one as .csv.")
         writer.writerow(map(_spelt, row))
     return text.getvalue()
@@ -107,6 +111,8 @@ def _spelt(cell: Any) -> Any:
     """A true number gets a spelling with one reading. Only text such as 1.234 stays ambiguous."""
     if isinstance(cell, float) and repr(cell)[-4:-3] == "." and "e" not in repr(cell):
         return f"{cell!r}0"
+    if isinstance(cell, datetime.datetime) and cell.time() == datetime.time():
+        return cell.date()
     return str(cell).upper() if isinstance(cell, bool) else cell
 
 

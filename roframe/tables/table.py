@@ -10,9 +10,11 @@ import pandas as pd
 
 from roframe.errors import RoframeError
 from roframe.tables.datasets import Dataset
-from roframe.tables.names import counted, find_name, find_names, listed
+from roframe.tables.dates import days, holds_dates
+from roframe.tables.names import counted, find_name, find_names, in_file, listed
 
-_ID_NAME = re.compile(r"(?i:(.*[\W_])?(id|idx|index|row|key|no|nr)\.?|#|unnamed: ?0)|.*[a-z]I[Dd]")
+_ID_NAME = re.compile(r"(?i:(.*[\W_])?(id|key|no|nr)\.?|.*#)|.*[a-z]I[Dd]")
+_SERIAL_NAME = re.compile(r"(.*[\W_])?(idx|index|row|number)|unnamed: ?0", re.IGNORECASE)  # may be measures
 _LONG_COUNT = 20  # rows; fewer may count up by chance
 
 
@@ -25,7 +27,7 @@ class Table:
             file. A column holds numbers, with NaN in its gaps, or text (dtype object), with None.
         has_header: If not, the columns are named column1, column2 and so on.
         notes: Sentences on what was skipped or decided, to show to the user.
-        dropped, kept: The columns named by the options `drop` and `keep`.
+        dropped, kept, worded: The columns named by the options `drop`, `keep` and `text`.
     """
 
     path: Path
@@ -34,39 +36,41 @@ class Table:
     notes: list[str]
     dropped: list[str]
     kept: list[str]
+    worded: list[str]
 
     def column(self, given: str) -> str:
         """The name of a column given in any letter case and spacing, or as `column3` or `3`."""
-        try:
+        with in_file(self.path):
             return find_name(given, list(self.frame.columns))
-        except RoframeError as error:
-            raise RoframeError(f"{self.path}: {error}") from None
 
     def columns(self, given: Iterable[str]) -> list[str]:
         """As `column` for each. One text may list several names, with commas between."""
-        try:
+        with in_file(self.path):
             return find_names(given, list(self.frame.columns))
-        except RoframeError as error:
-            raise RoframeError(f"{self.path}: {error}") from None
 
     def dataset(
         self, target: str | None = None, keep: Iterable[str] = (), drop: Iterable[str] = ()
     ) -> Dataset:
-        """The part to learn from: without rows that lack the target, identifiers and dropped columns."""
-        frame, notes, kept = self.frame, list(self.notes), {*self.kept, *keep}
+        """What is learned from: no identifiers, dates or dropped columns, and no rows without a target."""
+        frame, notes, kept = self.frame, list(self.notes), {*self.kept, *self.columns(keep)}
         name = None if target is None else self.column(target)
-        unwanted = {name, *self.dropped, *drop}
+        unwanted = {name, *self.dropped, *self.columns(drop)}
         others = [each for each in frame.columns if each not in unwanted]
-        labels = [each for each in others if each not in kept and self._identifies(each)]
-        if labels:
-            notes.append(
-                f"Left out {counted(len(labels), 'identifier-like column')}: {listed(labels)}. "
-                "--keep takes one in."
-            )
+        dates = [each for each in others if each not in self.worded and holds_dates(frame[each])]
+        unused = [each for each in dates if each not in kept]
+        settled = {*kept, *dates}
+        labels = [each for each in others if each not in settled and self._identifies(each)]
+        for columns, kind, how in (labels, "identifier-like", ""), (unused, "date", ", as a number of days"):
+            if columns:
+                count = counted(len(columns), f"{kind} column")
+                notes.append(f"Left out {count}: {listed(columns)}. --keep takes one in{how}.")
         if name is not None and (unknown := frame[name].isna()).any():
             notes.append(f"Left out {counted(unknown.sum(), 'row')} with no {name!r}.")
             frame = frame[~unknown]
-        features = frame[others].drop(columns=labels)
+        features = frame[others].drop(columns=labels + unused)
+        with in_file(self.path):
+            for each in kept.intersection(dates):
+                features[each] = days(frame[each])
         if features.empty:
             raise RoframeError(" ".join([f"{self.path}: no column is left to learn from.", *notes]))
         if gaps := int(features.isna().to_numpy().sum()):
@@ -75,11 +79,11 @@ class Table:
 
     def _identifies(self, name: str) -> bool:
         cells = self.frame[name].dropna()
-        if cells.dtype == object:
-            return bool(cells.nunique() > max(len(cells) / 2, 2))
+        varied = bool(cells.nunique() > max(len(cells) / 2, 2))
+        if cells.dtype == object or not varied:
+            return varied
         values = cells.to_numpy(float)
-        if len(values) < 3 or (values % 1).any() or not cells.is_unique:
-            return False
         nameless = self.has_header and name == "column1"
         counting = len(values) >= _LONG_COUNT and self.frame.shape[1] > 2 and (np.diff(values) == 1).all()
-        return bool(nameless or counting or _ID_NAME.fullmatch(name))
+        serial = cells.is_unique and (nameless or counting or _SERIAL_NAME.fullmatch(name))
+        return bool(serial or _ID_NAME.fullmatch(name)) and not (values % 1).any()

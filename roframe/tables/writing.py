@@ -1,5 +1,7 @@
 """Writes tables whole, never over their source, and with no text that a spreadsheet would run."""
 
+import contextlib
+import datetime
 import functools
 import gzip
 import io
@@ -12,13 +14,15 @@ import pandas as pd
 
 from roframe.errors import RoframeError
 from roframe.files import in_writable_folder, replacing
+from roframe.tables.sources import SHEET_COLUMNS, SHEET_ROWS
 
 File: TypeAlias = str | os.PathLike[str]
 
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
-_SHEET_ROWS, _SHEET_COLUMNS = 1_048_575, 16_384
+_ISO_DATE = re.compile(r"(19|2\d)\d\d-\d\d-\d\d( \d\d:\d\d:\d\d)?", re.ASCII)
+_OTHER_FORMATS = ".xls", ".xlsm", ".xlsb", ".ods", ".json", ".parquet", ".feather", ".zip", ".bz2", ".xz"
 
 
 def inert(cell: Any) -> Any:
@@ -62,6 +66,8 @@ def check_output(file: File, *taken: File | None) -> Path:
             raise RoframeError(f"Writing {path} would overwrite {other}. Name another file.")
     if path.exists() and not path.is_file():
         raise RoframeError(f"Cannot write {path}: it is not a plain file. Name another.")
+    if path.suffix.lower() in _OTHER_FORMATS:
+        raise RoframeError(f"Cannot write {path}: a table is written as .csv, .tsv, .xlsx or .gz.")
     if not in_writable_folder(path):
         raise RoframeError(f"Cannot write {path}: {path.parent} is not a folder that may be written to.")
     return path
@@ -84,14 +90,20 @@ def write_table(frame: pd.DataFrame, file: File, *, source: File | None = None, 
         stream.write(gzip.compress(content, 6, mtime=0) if name.endswith(".gz") else content)
 
 
+def _dated(cell: Any) -> Any:
+    """A date that was read from a workbook is text, and goes back as a date."""
+    if isinstance(cell, str) and (match := _ISO_DATE.fullmatch(cell)):
+        with contextlib.suppress(ValueError):
+            return (datetime.datetime if match[2] else datetime.date).fromisoformat(cell)
+    return cell
+
+
 def _workbook(frame: pd.DataFrame, header: bool) -> bytes:
-    if len(frame) > _SHEET_ROWS or frame.shape[1] > _SHEET_COLUMNS:
-        raise RoframeError(
-            f"A sheet holds {_SHEET_ROWS:,} rows and {_SHEET_COLUMNS:,} columns. Write a .csv."
-        )
+    if len(frame) + header > SHEET_ROWS or frame.shape[1] > SHEET_COLUMNS:
+        raise RoframeError(f"A sheet holds {SHEET_ROWS:,} rows and {SHEET_COLUMNS:,} columns. Write a .csv.")
     legal = frame.replace(_NOT_IN_XML, " ", regex=True).rename(
         columns=lambda name: _NOT_IN_XML.sub(" ", str(name))
     )
     content = io.BytesIO()
-    _inert_frame(legal).to_excel(content, header=header, index=False, engine="openpyxl")
+    _inert_frame(legal).map(_dated).to_excel(content, header=header, index=False, engine="openpyxl")
     return content.getvalue()

@@ -102,6 +102,7 @@ def test_splits_keep_the_mix_of_classes_and_whole_groups():
         ("select t.csv --target price --include price", "is the target"),
         ("select t.csv --target price --out ./t.csv", "would overwrite"),
         ("select t.csv --target price --out no/out.csv", "Cannot write"),
+        ("select t.csv --target price --out out.xls", "written as .csv, .tsv, .xlsx or .gz"),
         ("reduce t.csv --method lda", "--target"),
         ("reduce t.csv --method lda --target dear -k 2", "at most 1"),
         ("reduce t.csv --method ica -k 9", "at most 8"),

@@ -19,16 +19,6 @@ VALUES = {"x": [1.5, 2.25, -3.5, 4, 0.5, 6.5], "y": [1200, 30, 45000, 7, 8, 9], 
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(content, **options):
-        path = tmp_path / "table.csv"
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_table(path, **options)
-
-    return read
-
-
 SPELLINGS = {
     "clean": CLEAN,
     "crlf and a byte-order mark": "\ufeff" + CLEAN.replace("\n", "\r\n"),
@@ -64,6 +54,8 @@ SPELLINGS = {
     "a remark below": CLEAN + "\nSource: a survey\n",
     "totals": CLEAN + "11.25,46254,Total\n",
     "totals with no label": CLEAN + "11.25,46254,\n",
+    "totals under any label": CLEAN + "11.25,46254,All of them\n",
+    "full-width letters and a period": CLEAN.replace("45000,yes", "45000,\uff59es").replace("7,no", "7,no."),
     "letter case in values": CLEAN.replace("45000,yes", "45000,YES"),
 }
 
@@ -174,13 +166,42 @@ def test_codes_keep_their_digits(read):
     assert frame.iloc[0].tolist() == ["01234", "12345678901234567891", "1"]
 
 
+def test_a_code_far_down_keeps_its_zero(read):
+    frame = read("zip;x\n" + "90210;1,05\n" * 150 + "01234;0,5\n").frame
+    assert frame.iloc[-1].tolist() == ["01234", 0.5]
+
+
+def test_a_rounded_mean_beside_a_sum_is_no_data(read):
+    rows = "".join(f"p{i},{age},{10 + i}\n" for i, age in enumerate([31, 45, 28, 52, 39, 44]))
+    assert len(read(f"name,age,spend\n{rows}Everyone,39.8,75\n").frame) == 6
+
+
+def test_a_last_row_of_a_known_category_is_data_whatever_it_adds_up_to(read):
+    assert len(read(CLEAN + "11.25,46254,yes\n").frame) == 7
+
+
+def test_an_identifier_may_repeat_if_its_name_is_plain(read):
+    rows = "".join(f"{n},{n},{i * 3},{i % 2}\n" for i, n in enumerate([7, 3, 3, 12, 5, 9]))
+    assert list(read("Customer No,UV index,Order number,store_id\n" + rows).dataset().features) == [
+        "UV index",
+        "store_id",
+    ]
+
+
+@given(st.lists(st.floats(-1e12, 1e12), min_size=3, max_size=8))
+def test_either_decimal_mark_gives_the_same_floats(read, values):
+    content = "x;y\n" + "".join(f"{value!r};0.5\n" for value in values)
+    points, commas = (read(each).frame["x"].tolist() for each in (content, content.replace(".", ",")))
+    assert points == commas == pytest.approx(values, rel=1e-15)
+
+
 def test_identifiers_and_rows_without_a_target_are_counted(read):
     rows = (f"{i + 5},{7 * i},p{i},{i % 3},{i % 2 if i else ''}\n" for i in range(24))
     table = read("line,user_id,name,x,y\n" + "".join(rows))
     data = table.dataset("Y")
     assert list(data.features) == ["x"] and len(data.target) == 23
     assert "3 identifier-like columns" in data.notes[0] and "1 row with no 'y'" in data.notes[1]
-    assert list(table.dataset("y", keep=["line"]).features) == ["line", "x"]
+    assert list(table.dataset("y", keep=["LINE"]).features) == ["line", "x"]
 
 
 def test_gaps_are_filled_from_the_training_rows_alone(read):

@@ -126,7 +126,7 @@ def command(
     estimator = estimator_for(method, seed, options)
     if out is not None:
         check_output(out, file)
-    picture = None if plot is None else picture_path(check_output(plot, file, out))
+    picture = None if plot is None else check_output(picture_path(plot), file, out)
     table = read_table(file, **reading)
     data = table.dataset()
     show_notes(data.notes)

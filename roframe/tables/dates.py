@@ -1,0 +1,51 @@
+"""Dates as people spell them. A table keeps them as text, and they become numbers only to be learned from."""
+
+import re
+
+import pandas as pd
+
+from roframe.errors import RoframeError
+
+_YEAR, _MONTH = r"[12]\d{3}", r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_DAYS = (
+    rf"{_YEAR}[-/.]\d\d?[-/.]\d\d?",
+    rf"\d\d?[-/.]\d\d?[-/.]{_YEAR}|\d\d?/\d\d?/\d\d|\d\d\.\d\d\.\d\d",
+    rf"\d\d?[- ]{_MONTH}[- ](?:{_YEAR}|\d\d)|{_MONTH} \d\d?,? {_YEAR}",
+)
+_DATE = re.compile(rf"(?:{'|'.join(_DAYS)})(?:(?:T|,? )\d\d?:\d\d.*)?", re.IGNORECASE | re.ASCII)
+_DAY_AND_MONTH = r"^(\d\d?)[-/.](\d\d?)[-/.]"
+_SAMPLE = 100
+
+
+def is_date(cell: str) -> bool:
+    return bool(_DATE.fullmatch(cell))
+
+
+def holds_dates(cells: pd.Series) -> bool:
+    """Whether most of a column's first cells are dates."""
+    sample = cells.dropna().iloc[:_SAMPLE] if cells.dtype == object else ()
+    return 2 * sum(map(is_date, sample)) > len(sample)
+
+
+def days(cells: pd.Series) -> pd.Series:
+    """Days since 1970, with NaN in the gaps."""
+    spellings = cells.dropna().drop_duplicates()
+    dated = spellings[spellings.map(is_date)]
+    parts = dated.str.extract(_DAY_AND_MONTH).dropna().astype(int)
+    day_first, month_first = (parts > 12).any()
+    day_first |= dated.str.match(r"\d\d?\.").any()  # nobody puts the month first between points
+    if day_first == month_first and (swappable := parts[0] != parts[1]).any():
+        raise RoframeError(
+            f"{_place(dated, swappable.idxmax())}, and does not show whether the day or the month is first. "
+            "Write its dates as 2024-01-31."
+        )
+    american = dated.str.replace(_DAY_AND_MONTH, r"\2/\1/", regex=True) if day_first else dated
+    moments = pd.to_datetime(american, format="mixed", utc=True, errors="coerce")
+    if (strays := moments.reindex(spellings.index).isna()).any():
+        raise RoframeError(f"{_place(spellings, strays.idxmax())}, which is no date. --missing names a gap.")
+    elapsed = (moments - pd.Timestamp(0, tz="UTC").as_unit("s")) / pd.Timedelta(days=1)
+    return cells.map(dict(zip(dated, elapsed, strict=True))).astype(float)
+
+
+def _place(cells: pd.Series, row: int) -> str:
+    return f"the column {cells.name!r} has {cells[row][:40]!r} in row {row}"
