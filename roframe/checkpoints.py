@@ -12,10 +12,11 @@ import numpy as np
 from roframe.arrays import Array
 from roframe.errors import CheckpointError
 from roframe.files import replacing
+from roframe.migrations import migrated
 from roframe.snapshots import Node
 
 FORMAT = "roframe checkpoint"
-VERSION = 1
+VERSION = 2
 
 
 def _to_json(value: Any, arrays: dict[str, Array]) -> Any:
@@ -54,9 +55,9 @@ def read_checkpoint(path: os.PathLike[str]) -> dict[str, Any]:
     try:
         with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
             document = json.loads(arrays["document"].tobytes())
-            known = (document["format"], document["version"]) == (FORMAT, VERSION)
-            if known:
-                return {name: _from_json(section, arrays) for name, section in document["sections"].items()}
+            version, sections = document["version"], document["sections"].items()
+            if document["format"] == FORMAT and version <= VERSION:
+                return {name: migrated(_from_json(section, arrays), version) for name, section in sections}
     except (
         OSError,
         EOFError,
@@ -70,4 +71,4 @@ def read_checkpoint(path: os.PathLike[str]) -> dict[str, Any]:
         raise CheckpointError(
             f"{path} is damaged or is not a checkpoint ({error}). It was left as it is."
         ) from None
-    raise CheckpointError(f"{path} has format version {document['version']}. Upgrade roframe to read it.")
+    raise CheckpointError(f"{path} has format version {version}. Upgrade roframe to read it.")

@@ -29,7 +29,7 @@ def test_a_fixed_temperature_follows_the_boltzmann_distribution():
 def share_taken(rule, loss, random, trials):
     taken = 0
     for _ in range(trials):
-        taken += rule.weighs(0.0, -loss, -loss, 1, random)
+        taken += rule.accepts(0.0, -loss, 1, random)
     return taken / trials
 
 
@@ -90,3 +90,20 @@ def test_annealing_crosses_infeasible_ground_between_feasible_points():
         lambda x: x @ weights, ro.Bits(20), "sa", constraints=five, evaluations=20_000, seed=0
     )
     assert result.value == pytest.approx(max(map(sum, itertools.combinations(weights, 5))), rel=0.02)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_local_minimum_of_the_violation_does_not_hold_the_walk(seed):
+    """Jobs whose deadlines one hidden assignment just meets, on machines that cost less when slower."""
+    rng, jobs = np.random.default_rng(seed), np.arange(14)
+    hours = rng.integers(1, 20, (14, 3))
+
+    def ends(x):
+        return (hours * np.eye(3)[x]).cumsum(axis=0)[jobs, x]
+
+    due = ends(rng.integers(3, size=14)) + 1
+    problem = ro.Problem(
+        lambda x: hours[jobs, x].sum(), ro.Labels(14, 3), constraints=[lambda x: ends(x) - due]
+    )
+    result = ro.solve(problem, "sa", evaluations=8000, seed=0)
+    assert result.feasible and (ends(result.x) <= due).all()

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 import roframe as ro
-from roframe_plugins.optimizers.metropolis import SAMPLES, STAGES, greedy_metropolis
+from roframe_plugins.optimizers.metropolis import SAMPLES, STAGES, Metropolis, greedy_metropolis
+from roframe_plugins.optimizers.penalty import Penalized, adapting, infinite_penalty
 from roframe_plugins.optimizers.schedules import ScheduleOption, temperatures_at
 from roframe_plugins.optimizers.temperatures import Cooling, fit_cooling
 
@@ -62,7 +63,8 @@ class Annealing:
         self.sampling = not self.schedule and not (
             self.hot and self.cold and not self.run.problem.constrained
         )
-        self.rule = greedy_metropolis(self.run.problem.constrained)
+        self.rule = greedy_metropolis()
+        self.penalty = infinite_penalty() if self.run.problem.constrained else None
         self.next_step = self.steps_before = 0
         if not self.sampling and not self.schedule:
             self._start_cooling()
@@ -86,13 +88,16 @@ class Annealing:
             self.walk.start()
             self._begin_cycle()
 
+    def _move(self, rule: Metropolis, steps: int) -> bool:
+        return self.walk.advance(rule if self.penalty is None else Penalized(rule, self.penalty), steps)
+
     def _follow_schedule(self) -> bool:
         steps = self.steps
         if steps == self.next_step:
             count = min(STAGES, max(steps, 16), self.run.remaining.evaluations)
             self.rule.temperatures[:count] = temperatures_at(self.schedule, steps, count)
             self.rule, self.next_step = self.rule._replace(first_step=self.walk.steps), steps + count
-        return self.walk.advance(self.rule, self.next_step - steps)
+        return self._move(self.rule, self.next_step - steps)
 
     def _time_spent(self) -> float:
         """The share of the cycle's seconds that has gone. Beside a count it lags, to let the count lead."""
@@ -102,7 +107,7 @@ class Annealing:
     def _sample(self) -> bool:
         size = self.run.space.size
         wanted = max(min(self.length // 20, 30 * size + 1000), min(self.length // 3, 10), 1)
-        ended = self.walk.advance(self.rule, min(wanted - self.walk.steps, self._steps_between_readings()))
+        ended = self._move(self.rule, min(wanted - self.walk.steps, self._steps_between_readings()))
         if self.walk.steps >= wanted or (self._time_spent() > 0.05 and self.walk.steps >= 10):
             self._start_cooling()
         return ended
@@ -115,7 +120,7 @@ class Annealing:
         recent = slice(steps // 2, steps + 1) if steps < SAMPLES else slice(None)
         fitted = fit_cooling(
             self.rule.losses[recent],
-            self.rule.breaches[recent],
+            np.empty(0) if self.penalty is None else self.penalty.breaches[recent],
             self.walk.score,
             moves_per_position=expected / space.size,
             continuous=ro.SET_REAL in self.walk.neighborhood.kinds(),
@@ -126,9 +131,9 @@ class Annealing:
         shift = ((span - 1) // STAGES).bit_length()
         stages = np.arange(((span - 1) >> shift) + 1)
         self.rule.temperatures[: len(stages)] = self.cooling.at(stages * 2.0**shift / span)
-        self.rule.penalty[0] = fitted.penalty
-        growth = math.exp(fitted.penalty_range / max(expected, 100))
-        self.rule = self.rule._replace(first_step=steps, shift=shift, sampling=0, penalty_growth=growth)
+        if self.penalty is not None:
+            self.penalty = adapting(self.penalty, fitted, space.size)
+        self.rule = self.rule._replace(first_step=steps, shift=shift, sampling=0)
         self.sampling = False
 
     def _steps_between_readings(self) -> int:
@@ -146,7 +151,7 @@ class Annealing:
         if progress > (steps - first) / max(self.length - first, 1):
             # The clock is ahead of the count: hold its temperature for a stretch.
             rule = rule._replace(temperatures=self.cooling.at(np.array([progress])), shift=62)
-        ended = self.walk.advance(rule, min(self.length - steps, self._steps_between_readings()))
+        ended = self._move(rule, min(self.length - steps, self._steps_between_readings()))
         return ended or self.steps >= self.length or self._time_spent() >= 1
 
     def receive(self, migrants: ro.Population) -> None:

@@ -14,7 +14,7 @@ class Cooling(NamedTuple):
     hot: float = 0.0
     cold: float = 0.0
     penalty: float = math.inf  # for a unit of violation, at first
-    penalty_range: float = 0.0  # the logarithm of how far it may move in a cycle
+    penalty_adapts: bool = False
 
     def at(self, progress: ro.Array) -> ro.Array:
         """Geometric cooling over a cycle, whose progress runs from 0 to 1."""
@@ -52,4 +52,4 @@ def fit_cooling(
     if not len(breaches):
         return Cooling(hot, cold)
     # A usual breach costs about the hot temperature at first, so the walk can cross infeasible ground.
-    return Cooling(hot, cold, hot / float(breaches[len(breaches) // 2]), 12.0)
+    return Cooling(hot, cold, hot / float(breaches[len(breaches) // 2]), True)
