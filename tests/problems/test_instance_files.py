@@ -1,24 +1,36 @@
-"""The readers of graphs, formulas, QAPLIB and knapsack files. Nothing here compiles."""
+"""The readers of instance files. Nothing here compiles."""
 
 import contextlib
+import gzip
+import os
+import re
+import tracemalloc
+import types
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import roframe as ro
-from roframe.cli.naming import problem_named
+from roframe.instance_files import problem_named
 from roframe_problems.formats.cnf import read_cnf
 from roframe_problems.formats.graphs import read_graph
 from roframe_problems.formats.pisinger import read_pisinger
 from roframe_problems.formats.qaplib import read_qaplib
+from roframe_problems.formats.source import MAX_BYTES
+from roframe_problems.formats.tsplib import read_tsplib
 
 DIMACS = "c a path\nc\np edge 4 2\ne 1 2\ne 2 3\n"
 GSET = "4 2 \n1 2 1\n2 3 -1\n"
 CNF = "c two clauses\np cnf 3  2 \n 1 -2\n3 0 -1 0\n%\n0\n\n"
 QAP = " 2\n\n0 1\n2\n0\n\n3 4 5 6\n"
 KNAPSACK = "3 10\n5 4\n6 5\n7 6\n1 0 1\n"
+EDGE_LIST = "from,to\n0,1\n1,2\n"
+CITIES = "NAME: two\nDIMENSION: 2\nEDGE_WEIGHT_TYPE: ATT\nNODE_COORD_SECTION\n1 0 5\n2 3 4\nEOF\n"
+ROADS = (
+    "DIMENSION: 3\nEDGE_WEIGHT_TYPE: EXPLICIT\nEDGE_WEIGHT_FORMAT: UPPER_ROW\nEDGE_WEIGHT_SECTION\n1 2\n3\n"
+)
 
 READERS = {
     "k-color": lambda file: read_graph(file, for_coloring=True),
@@ -26,6 +38,7 @@ READERS = {
     "max-sat": read_cnf,
     "qap": lambda file: read_qaplib(file, 1000),
     "knapsack": read_pisinger,
+    "tsp": read_tsplib,
 }
 CLEAN = [
     ("k-color", DIMACS, [4, [[0, 1], [1, 2]], None]),
@@ -33,11 +46,16 @@ CLEAN = [
     ("max-sat", CNF, [3, [1, -2, 3, 0, -1, 0]]),
     ("qap", QAP, [[[0, 1], [2, 0]], [[3, 4], [5, 6]]]),
     ("knapsack", KNAPSACK, [[5, 6, 7], [4, 5, 6], 10]),
+    ("k-color", EDGE_LIST, [3, [[0, 1], [1, 2]], None]),
+    ("tsp", CITIES, ["ATT", [[0, 5], [3, 4]], None]),
+    ("tsp", ROADS, ["EXPLICIT", None, [[0, 1, 2], [1, 0, 3], [2, 3, 0]]]),
 ]
 SAVED_AS = {
     "clean": str,
     "windows": lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+    "old mac": lambda text: text.replace("\n", "\r"),
     "capitals": str.upper,
+    "lower case": str.lower,
     "tabs and gaps": lambda text: text.replace(" ", "\t").replace("\n", "\n\n"),
     "no last newline": str.rstrip,
 }
@@ -48,7 +66,7 @@ def read(tmp_path_factory):
     file = tmp_path_factory.mktemp("files") / "instance"
 
     def read_text(name, text):
-        file.write_bytes(text.encode())
+        file.write_bytes(text if isinstance(text, bytes) else text.encode())
         return [np.asarray(field).tolist() for field in READERS[name](file)]
 
     return read_text
@@ -105,6 +123,8 @@ def test_a_cost_beside_the_size_is_skipped(read):
         ("k-color", CNF, "line 2: expected `p edge"),
         ("k-color", "0,1\n#N/A,2\n", "line 2: expected a number, found '#N/A'"),
         ("k-color", ",source,target\n0,5,6\n1,6,7\n", "line 1: an edge list has two columns"),
+        ("k-color", "from,to,weight\n0,,1\n1,2,1\n", "line 2: expected `VERTEX VERTEX WEIGHT`"),
+        ("k-color", "0 1\n{}\n", "line 2: expected a number"),
         ("k-color", "0 1\n1 x\n", "line 2: expected a number, found 'x'"),
         ("k-color", "0 1\n1 99999999999\n", "line 2: vertices are numbered from 0"),
         ("k-color", "3 2\n1 2\n2 3\n", "line 1: this may be an edge, or"),
@@ -131,13 +151,91 @@ def test_a_fault_is_named_with_its_file_and_line(read, name, text, cause):
         read(name, text)
 
 
+def test_a_comment_may_be_in_any_encoding(read):
+    for comment in ("c Köln\u2028e 3 4\n".encode(), "c Köln\x85e 3 4\n".encode("latin-1")):
+        assert read("k-color", comment + DIMACS.encode()) == read("k-color", DIMACS)
+
+
+ABSURD = "0", "-1", "2.5", "1000", "999999", "10000000", "4294967297", "9" * 19, "9" * 5000, "1e400", "nan"
+
+
+@st.composite
+def damaged(draw, text):
+    """Cut, reordered, repeated, with absurd numbers, or with stray bytes."""
+    lines, start = text.splitlines(keepends=True), draw(st.integers(0, len(text)))
+    number = draw(st.sampled_from(list(re.finditer(r"\d+", text))))
+    stray = st.text("0129-.ep{%: \n", max_size=4).map(str.encode) | st.binary(max_size=4)
+    return draw(
+        st.just(text[:start])
+        | st.permutations(lines).map("".join)
+        | st.lists(st.sampled_from(lines)).map("".join)
+        | st.sampled_from(ABSURD).map(lambda word: text[: number.start()] + word + text[number.end() :])
+        | st.builds(
+            lambda middle, end: text[:start].encode() + middle + text[end:].encode(),
+            stray,
+            st.integers(start, len(text)),
+        )
+    )
+
+
+def peak_bytes(read, name, text):
+    """Of reading a file, or of refusing it plainly."""
+    tracemalloc.start()
+    try:
+        read(name, text)
+    except ro.RoframeError as error:
+        assert "instance" in str(error) and len(str(error)) < 500
+    finally:
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+    return peak
+
+
 @pytest.mark.parametrize(("name", "text"), [case[:2] for case in CLEAN])
 @given(data=st.data())
-def test_a_damaged_file_is_read_or_refused_plainly(read, name, text, data):
-    start = data.draw(st.integers(0, len(text)))
-    end = data.draw(st.integers(start, len(text)))
-    with contextlib.suppress(ro.RoframeError):
-        assert read(name, text[:start] + data.draw(st.text("0129-.ep{% \n", max_size=4)) + text[end:])
+@settings(max_examples=60)
+def test_a_damaged_file_is_read_or_refused_in_little_memory(read, name, text, data):
+    assert peak_bytes(read, name, data.draw(damaged(text))) < 2_000_000
+
+
+@pytest.mark.parametrize(("name", "text", "content"), [case for case in CLEAN if case[1] != EDGE_LIST])
+def test_a_file_that_lacks_lines_is_never_read_as_another(read, name, text, content):
+    lines = text.splitlines(keepends=True)
+    for kept in range(len(lines)):
+        with contextlib.suppress(ro.RoframeError):
+            assert read(name, "".join(lines[:kept])) == content
+
+
+@pytest.mark.parametrize(
+    ("name", "header", "record"),
+    [
+        ("k-color", "p edge 99 1\n", "e 10 20\n"),
+        ("max-cut", "99 1\n", "10 20 1\n"),
+        ("max-sat", "p cnf 99 1\n", "10 -20 0\n"),
+        ("qap", "2\n", "10 20 30\n"),
+        ("knapsack", "1 5\n", "100 200\n"),
+        ("tsp", CITIES.replace("EOF\n", ""), "10 20 30\n"),
+    ],
+)
+def test_memory_stays_in_proportion_to_an_overlong_file(read, name, header, record):
+    text = header + record * 5000
+    assert peak_bytes(read, name, text) < 15 * len(text)
+
+
+def test_a_matrix_may_stand_on_one_long_line(read):
+    flows, distances = np.random.default_rng(0).integers(10**8, 10**9, (2, 230, 230)).tolist()
+    assert read("qap", "230\n" + " ".join(map(str, np.ravel([flows, distances])))) == [flows, distances]
+
+
+@pytest.mark.parametrize("name", READERS)
+def test_an_oversized_or_packed_file_is_refused(tmp_path, name):
+    file = tmp_path / "instance"
+    file.write_bytes(gzip.compress(b"1 2\n", mtime=0))
+    with pytest.raises(ro.RoframeError, match="not plain text"):
+        READERS[name](file)
+    os.truncate(file, MAX_BYTES + 1)
+    with pytest.raises(ro.RoframeError, match="may have 500,000,000 bytes"):
+        READERS[name](file)
 
 
 @pytest.mark.parametrize(
@@ -152,3 +250,22 @@ def test_a_damaged_file_is_read_or_refused_plainly(read, name, text, data):
 )
 def test_a_file_names_its_problem(file, name):
     assert problem_named(file) == (name, {"file": file})
+
+
+def test_a_problem_keeps_a_name_that_looks_like_a_file():
+    plugin = types.SimpleNamespace(roframe_problem=ro.hookimpl(lambda: {"g24": lambda: None}))
+    ro.register(plugin)
+    try:
+        assert problem_named("g24") == ("g24", {})
+    finally:
+        ro.unregister(plugin)
+
+
+def test_text_may_be_longer_than_any_name_of_a_file():
+    text = f"max-sat(clauses={[[1, 2]] * 100})"
+    assert problem_named(text) == (text, {})
+
+
+def test_a_python_file_is_taken_for_a_plugin():
+    with pytest.raises(ro.RoframeError, match="--plugin jobs"):
+        problem_named("jobs.py")

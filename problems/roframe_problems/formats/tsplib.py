@@ -1,13 +1,15 @@
 """TSPLIB files (Reinelt, 1991): a header of keywords, then coordinates or a matrix."""
 
+import itertools
+import operator
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 import roframe as ro
-from roframe_problems.formats.source import File, Line, Source
+from roframe_problems.formats.source import File, Line, Numbers, Source
 
 MAX_CITIES = 1_000_000
 MAX_NUMBER = 1e15  # beyond it, a float cannot tell a length from the next whole one
@@ -24,6 +26,7 @@ _TRIANGLES = {
     for order in ("ROW", "COL")
 }
 _SECTIONS = "NODE_COORD_SECTION", "EDGE_WEIGHT_SECTION", "DISPLAY_DATA_SECTION"
+_ENTRIES = "TYPE", "DIMENSION", "EDGE_WEIGHT_TYPE", "EDGE_WEIGHT_FORMAT"
 _KEYWORD = re.compile(r"([A-Za-z]\w*)\s*(:?)\s*(.*)")
 
 
@@ -53,26 +56,32 @@ class _Parts(Source):
     def __init__(self, file: File) -> None:
         super().__init__(file)
         self.header: dict[str, Line] = {}
-        self.sections: dict[str, list[Line]] = {}
-        section: list[Line] | None = None
+        self.sections = {
+            name: self.numbers(line for _, line in group)
+            for name, group in itertools.groupby(self._section_lines(), operator.itemgetter(0))
+        }
+
+    def _section_lines(self) -> Iterator[tuple[str, Line]]:
+        """Each line of numbers, with the name of its section. The keywords on the way go into `header`."""
+        section = ""
         for number, text in self.lines():
             match = _KEYWORD.fullmatch(text)
             key, colon, value = (match[1].upper(), match[2], match[3]) if match else ("", "", "")
             if key == "EOF":
-                break
-            if key != "COMMENT" and (key in self.header or key in self.sections):
+                return
+            if key in self.header:
                 raise self.fault(f"{key} appears a second time", number)
-            if key in _SECTIONS:
-                section = [(number, value)] if value else []
-                self.sections[key], self.header[key] = section, (number, "")
+            if key in _ENTRIES:
+                self.header[key] = number, value
+            elif key in _SECTIONS:
+                section, self.header[key] = key, (number, "")
+                yield section, (number, value)
             elif key.endswith("_SECTION"):
                 raise self.fault(f"{key} is not supported; these are: {', '.join(_SECTIONS)}", number)
-            elif colon or (key and section is None):
-                self.header[key] = number, value
-            elif section is None:
-                raise self.fault(f"expected a TSPLIB keyword such as DIMENSION, found {text[:30]!r}", number)
-            else:
-                section.append((number, text))
+            elif section and not colon:
+                yield section, (number, text)
+            elif not key:
+                raise self.unexpected("a TSPLIB keyword such as DIMENSION", number)
 
     def _entry(self, key: str) -> Line:
         if key not in self.header:
@@ -92,14 +101,14 @@ class _Parts(Source):
 
     def dimension(self) -> int:
         number, value = self._entry("DIMENSION")
-        sizes, _ = self.numbers([(number, value)], np.int64)
+        sizes, _ = self.numbers([(number, value)], whole=True)
         if len(sizes) != 1 or not 1 <= sizes[0] <= MAX_CITIES:
             raise self.fault(f"DIMENSION must be from 1 to {MAX_CITIES:,}, found {value[:30]!r}", number)
         return int(sizes[0])
 
-    def _values(self, name: str, count: int, what: str) -> tuple[ro.Array, ro.Array]:
+    def _values(self, name: str, count: int, what: str) -> Numbers:
         began, _ = self._entry(name)
-        values, places = self.numbers(self.sections[name])
+        values, places = self.sections[name]
         if len(values) > count:
             raise self.fault(f"{name} goes on after the {what} that the header calls for", places[count])
         if len(values) < count:
@@ -108,7 +117,7 @@ class _Parts(Source):
                 "The file is cut short, or its header is wrong",
                 places[-1] if len(places) else began,
             )
-        return values, places
+        return Numbers(values, places)
 
     def _bounded(self, values: ro.Array, places: ro.Array) -> ro.Array:
         for index in np.flatnonzero(np.abs(values) > MAX_NUMBER)[:1]:
@@ -116,11 +125,8 @@ class _Parts(Source):
         return values
 
     def points(self, name: str, size: int, axes: int) -> ro.Array:
-        for number, text in self.sections.get(name, ()):
-            if len(text.split()) != axes + 1:
-                raise self.fault(
-                    f"expected a city's number and {axes} coordinates, found {text[:40]!r}", number
-                )
+        if name in self.sections:
+            self.rows(self.sections[name], axes + 1, f"a city's number and {axes} coordinates")
         values, places = self._values(name, size * (axes + 1), f"{size:,} cities")
         table, places = self._bounded(values, places).reshape(size, -1), places[:: axes + 1]
         cities, first = table[:, 0], int(table[:, 0].min() != 0)
