@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import logging
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -24,6 +25,8 @@ from roframe.scores import INFEASIBLE, score_of
 from roframe.tally import GAINS_KEPT
 
 SLICE_SECONDS = 0.03
+
+logger = logging.getLogger("roframe.checkpoint")
 
 
 @dataclass(frozen=True)
@@ -85,6 +88,7 @@ class Driver:
         run.budget = self.stops.budget
         self._noted = run.evaluations, run.seconds
         if saved_best is not None:
+            logger.info("Resuming from the checkpoint, after %s evaluations.", f"{run.evaluations:,}")
             run.evaluator.used_deltas = bool(run.problem.delta_kinds)
             ledger.floor = max(saved_best, ledger.floor, key=ledger.score)
         self.limits.goal = min(self._goals.values(), default=math.nan)

@@ -22,6 +22,8 @@ OTHER = 6
 OWN = 7
 """The first kind (up to 62) for a problem's own moves, which only its `apply` can make."""
 
+_KIND_NAMES = dict(enumerate(["NONE", "SET", "SET_REAL", "SWAP", "REVERSE", "INSERT", "OTHER", "OWN"]))
+
 
 class Move(NamedTuple):
     kind: int
@@ -29,6 +31,10 @@ class Move(NamedTuple):
     j: int = 0
     k: int = 0
     value: float = 0.0
+
+    def __repr__(self) -> str:
+        kind = _KIND_NAMES.get(self.kind, self.kind)
+        return f"Move({kind}, i={self.i}, j={self.j}, k={self.k}, value={self.value})"
 
 
 @jit(inline=True)

@@ -25,6 +25,7 @@ SUGGESTIONS = (
     "selection",
     "crossover",
     "distribution_model",
+    "options",
 )
 _METHODS_NEEDED = ("delta", "moves"), ("violation_delta", "violation"), ("violation_delta", "delta")
 _PRICEABLE = [kind for kind in range(1, 63) if kind != OTHER]
@@ -51,6 +52,7 @@ class Problem:
         suggest: Default parts by role, such as `{"optimizer": "sa", "crossover": "uniform"}`.
             The optimizer may be a function of the run that returns one. Neighborhoods have the roles
             "neighborhood", "scan" (for steepest ascent and tabu search), "mutation" and "kick".
+            "options" holds other defaults, by optimizer: `{"ga": {"population": 50}}`.
         sample: `sample(count, rng)` gives rows to start from, in place of uniform ones.
         budget: Evaluations to spend when a run is given no limit.
         probes: Moves whose delta is checked against a full evaluation before a walk starts.

@@ -62,8 +62,8 @@ def entries_of(plugin: object, owner: str) -> list[Entry]:
         manager.register(plugin, owner)
         manager.check_pending()
     except pluggy.PluginValidationError as error:
-        hooks = ", ".join(f"roframe_{kind}" for kind in KINDS)
-        raise RoframeError(f"Plugin {owner!r}: {error}. The hooks are {hooks}.") from None
+        cause, hooks = str(error).partition(" in plugin <")[0], ", ".join(f"roframe_{kind}" for kind in KINDS)
+        raise RoframeError(f"Plugin {owner!r}: {cause}. The hooks are {hooks}.") from None
     entries = []
     for kind in KINDS:
         for parts in getattr(manager.hook, f"roframe_{kind}")():

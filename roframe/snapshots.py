@@ -101,7 +101,10 @@ def restore(current: Any, saved: Any, where: str = "run") -> Any:
             return collections.deque(members, getattr(current, "maxlen", None))
         return {"list": list, "tuple": tuple, "set": set}[tag](members)
     if current is None:
-        raise CheckpointError(f"{where} cannot be restored: its optimizer's constructor does not create it.")
+        raise CheckpointError(
+            f"{where} cannot be restored: it holds an object that its optimizer's constructor does not "
+            "create. Create it there, or keep it as arrays."
+        )
     if tag == "record":
         fields = [_restore_field(old, each, where) for old, each in zip(current, content, strict=True)]
         return current._make(fields)

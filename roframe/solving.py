@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
+from roframe import catalogue
 from roframe.arrays import Array
 from roframe.driver import Driver, Stops
 from roframe.errors import RoframeError, hint
@@ -27,7 +28,7 @@ MAX_WORKERS = 1024
 
 
 def solve(
-    problem: Problem,
+    problem: Problem | str,
     optimizer: Any = "auto",
     *,
     evaluations: int | None = None,
@@ -46,6 +47,7 @@ def solve(
     """Search for the best candidate of a problem. Ctrl-C returns the best so far.
 
     Args:
+        problem: A `Problem`, or a registered one as text, such as `"four-peaks(n=60)"`.
         optimizer: A name, text such as `"ga(population=50)"`, or the outcome of `optimizer(...)`.
         evaluations: Candidates to price. With no `seconds` either, `problem.default_budget()`.
         seconds: Search time. One-off compilation is not counted.
@@ -59,6 +61,8 @@ def solve(
         progress: Draw a bar on standard error.
         cache: Do not call the fitness twice for one candidate. A repeat still counts as an evaluation.
     """
+    if isinstance(problem, str):
+        problem = catalogue.problem(problem)
     if not isinstance(problem, Problem):
         raise RoframeError(
             f"solve needs a Problem, such as problem('four-peaks', n=60), got {problem!r:.80}."

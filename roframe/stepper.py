@@ -14,7 +14,7 @@ from roframe.evaluator import Evaluator
 from roframe.limits import Budget
 from roframe.protocols import Population, Refiner
 from roframe.rng import Rng
-from roframe.specs import Spec
+from roframe.specs import Spec, resolve
 from roframe.tally import empty_tally
 
 
@@ -69,9 +69,15 @@ class Stepper(Account):
                 self._build()
             self._restart_due = False
 
+    def build(self, spec: Spec) -> Any:
+        """An optimizer for this run. Options that it was not given may come from the problem."""
+        suggested = self.problem.suggest.get("options", {}).get(spec.name, {})
+        missing = {name: value for name, value in suggested.items() if name not in spec.options}
+        return resolve("optimizer", spec, **missing).build(self)
+
     def _build(self) -> None:
         self._built_for = self.budget
-        self.optimizer = self.spec.build(self)
+        self.optimizer = self.build(self.spec)
         if hasattr(self.optimizer, "advance"):
             return
         if not (hasattr(self.optimizer, "ask") and hasattr(self.optimizer, "tell")):

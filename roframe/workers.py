@@ -1,6 +1,8 @@
 """Work in other processes, through joblib."""
 
+import atexit
 import contextlib
+import gc
 import hashlib
 import math
 import os
@@ -49,6 +51,20 @@ class Parcel:
         return _latest.content
 
 
+def _spare_imports_from_collection() -> None:
+    """joblib's workers collect garbage every second, which numba's many objects would make slow."""
+    modules = 0
+
+    def freeze_new(phase: str, collection: dict[str, int]) -> None:
+        nonlocal modules
+        if phase == "stop" and collection["generation"] == 2 and len(sys.modules) > modules:
+            modules = len(sys.modules)
+            gc.freeze()
+
+    gc.callbacks.append(freeze_new)
+    atexit.register(gc.freeze)
+
+
 def _set_up(parent: int) -> None:
     """A worker keeps off its parent's output, leaves Ctrl-C to it, and ends if it is killed."""
 
@@ -57,6 +73,7 @@ def _set_up(parent: int) -> None:
             time.sleep(0.5)
         os._exit(1)
 
+    _spare_imports_from_collection()
     sys.stdout = sys.stderr
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()

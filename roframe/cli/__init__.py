@@ -1,5 +1,7 @@
 """The command line. A command imports heavy libraries only when it runs."""
 
+import atexit
+import gc
 import importlib
 import pkgutil
 
@@ -21,3 +23,4 @@ from roframe.cli.common import PlainErrors
 @click.version_option(__version__, prog_name="roframe")
 def main() -> None:
     """Randomized optimization from plugins."""
+    atexit.register(gc.freeze)  # a last collection of numba's objects would take a quarter of a second

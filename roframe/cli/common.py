@@ -1,4 +1,4 @@
-"""What the commands share: plain errors, the compile notice, `--plugin` and `--json`."""
+"""What the commands share: plain errors, notices, `--plugin` and `--json`."""
 
 import contextlib
 import json
@@ -46,7 +46,7 @@ class PlainErrors(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with notices("roframe.compile", _SayOnce()):
+            with notices("roframe.compile", _SayOnce()), notices("roframe.checkpoint", _SayOnce()):
                 return super().invoke(ctx)
         except RoframeError as error:
             raise BadInput(str(error)) from error

@@ -64,6 +64,9 @@ def _check_suggestions(problem: Problem) -> None:
         try:
             if role in _OPERATOR_CHECKS:
                 _OPERATOR_CHECKS[role](resolve(role, suggested), problem)
+            elif role == "options":
+                for name, options in suggested.items():
+                    resolve("optimizer", name, **options)
             elif role != "optimizer":
                 check_neighborhood(resolve("neighborhood", suggested), problem)
             elif not callable(suggested):

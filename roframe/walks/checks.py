@@ -13,6 +13,7 @@ from roframe.problems import Problem
 from roframe.rng import Random
 
 _PROBE_SECONDS = 0.01
+_DELTAS = ("value", "delta"), ("violation", "violation_delta")
 
 
 @jit
@@ -45,14 +46,15 @@ def probe_deltas(
         move, *tracked = force_move(pricing, landscape, neighborhood, x, random, value, violation)
         problem.space.adopt(x[None], f"The outcome of {move}")
         measured = problem.measure(x)
-        for what, before, said, actual in zip(
-            ("value", "violation"), (value, violation), tracked, measured, strict=True
+        for (what, method), before, said, actual in zip(
+            _DELTAS, (value, violation), tracked, measured, strict=True
         ):
             if not agree(said, actual, abs(before)):
                 raise DeltaError(
-                    f"The delta of {problem.name} is wrong for {move}: it changes the {what} by "
+                    f"The {method} of {problem.name} is wrong for {move}: it changes the {what} by "
                     f"{said - before:.12g}, but full evaluations go from {before:.12g} to {actual:.12g}. "
-                    "A delta is the value after the move less the value before it, and both must be finite."
+                    "A delta is the value after the move less the value before it, and both must be finite. "
+                    "If it reads tables, apply must keep them up to date."
                 )
         value, violation = measured
         if move.kind == NONE or now() - began > _PROBE_SECONDS:

@@ -40,6 +40,7 @@ class Walk:
         self.x: Array = run.space.low.copy()
         self._position = np.zeros(1, POSITION)
         self._here = self._position[0]
+        self._here["score"] = math.nan
         self._start_due = np.zeros(1, bool)
         self._terrain: Terrain | None = None
         self._base: Base | None = None
@@ -158,6 +159,8 @@ class Walk:
         steps = min(steps, run.allowance, self._pace.evaluations)
         if steps <= 0:
             return False
+        if math.isnan(self._here["score"]):
+            raise RoframeError(f"{run.label} moves a walk that has no start. Call walk.start() first.")
         stop_score = min(math.nextafter(limits.alert, math.inf), limits.goal)
         terms = Terms(int(steps), int(patience), stop_score, run.problem.sign, self._eager)
         state = self.x, self._position, run.tally, run.rng.compiled

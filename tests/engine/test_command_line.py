@@ -52,3 +52,9 @@ def test_list_shows_kinds_parts_and_options():
     assert {part["kind"] for part in json.loads(run("list crossovers --json").stdout)["parts"]} == {
         "crossover"
     }
+
+
+def test_a_resumed_run_says_so(tmp_path):
+    line = f"solve flip-flop n=400 -o ga --checkpoint {tmp_path / 'run'} --evaluations"
+    assert "Resuming" not in run(f"{line} 1000").stderr
+    assert "after 1,000 evaluations" in run(f"{line} 2000").stderr

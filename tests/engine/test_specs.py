@@ -125,3 +125,35 @@ def test_text_that_is_cut_reordered_or_swollen_is_read_or_refused_plainly(a, b, 
         with contextlib.suppress(ro.RoframeError):
             spec = ro.optimizer(text)
             assert ro.optimizer(spec.text).text == spec.text
+
+
+@pytest.mark.parametrize(
+    ("optimizer", "generation"), [("ga", 7), ("auto", 7), ("chain(ga, sa)", 7), ("ga(POPULATION=9)", 9)]
+)
+def test_a_problem_may_suggest_the_options_that_an_optimizer_was_not_given(optimizer, generation):
+    batches = []
+    ro.maximize(
+        lambda xs: batches.append(len(xs)) or xs.sum(axis=1),
+        ro.Bits(30),
+        optimizer,
+        batch=True,
+        suggest={"optimizer": "ga", "options": {"ga": {"population": 7}}},
+        evaluations=100,
+    )
+    assert batches[0] == generation
+
+
+def test_solve_takes_a_problem_as_text():
+    assert ro.solve("one-max(n=12)", "rhc", seed=0).value == 12
+
+
+def test_a_walk_without_a_start_is_refused():
+    class Restless:
+        def __init__(self, run):
+            self.walk = ro.Walk(run)
+
+        def advance(self):
+            self.walk.wander(1)
+
+    with pytest.raises(ro.RoframeError, match=r"Call walk\.start\(\) first"):
+        ro.maximize(sum, ro.Permutation(5), Restless)

@@ -19,7 +19,7 @@ def auto(run: ro.Run) -> Any:
     suggested = run.problem.suggest.get("optimizer", _policy)
     chosen = ro.optimizer(suggested(run) if callable(suggested) else suggested)
     run.label = chosen.text
-    return chosen.build(run)
+    return run.build(chosen)
 
 
 def _policy(run: ro.Run) -> str:

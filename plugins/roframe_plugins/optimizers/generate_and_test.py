@@ -15,15 +15,13 @@ def _batch_rows(run: ro.Run) -> int:
 
 
 class RandomSearch:
-    """Independent samples: the baseline that any optimizer should beat."""
+    """Independent samples, the problem's own if it has any: the baseline that an optimizer should beat."""
 
     def __init__(self, run: ro.Run) -> None:
         self.run = run
 
-    def ask(self) -> ro.Array | int:
-        # Under constraints, the problem's own samples may be the only way to a feasible row.
-        count = _batch_rows(self.run)
-        return count if self.run.problem.constrained else self.run.space.sample(count, self.run.rng)
+    def ask(self) -> int:
+        return _batch_rows(self.run)
 
     def tell(self, rows: ro.Array, scores: ro.Array) -> None:
         pass
