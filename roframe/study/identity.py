@@ -14,7 +14,7 @@ from roframe.errors import RoframeError
 from roframe.fingerprint import Fingerprint
 from roframe.keeper import _data_of
 from roframe.problems import Problem
-from roframe.registry import KINDS
+from roframe.registry import KINDS, registry
 from roframe.rng import Rng
 from roframe.specs import Spec, resolve
 
@@ -78,14 +78,12 @@ def optimizer_key(spec: Spec) -> str:
 
 def problem_key(problem: Problem, spec: Spec | None, limits: dict[str, Any]) -> str:
     space, file = problem.space, spec.options.get("file") if spec else None
-    built_in = is_built_in(problem.fitness)
+    canned = is_built_in(problem.fitness) and _is_from_own_factory(problem)
     identity = _Identity(
         (problem.name, problem.fitness, problem.constraints, problem.maximize, problem.bound),
         (repr(space), space.low, space.high, None if space.plain else space),
-        None if built_in else (_suggested(problem), problem.sampler),
-        None
-        if built_in
-        else getattr(type(problem.landscape), "violation", None),  # holds compiled constraints
+        None if canned else (_suggested(problem), problem.sampler),
+        None if canned else getattr(type(problem.landscape), "violation", None),  # has compiled constraints
         spec and (spec.args, sorted(spec.options.items())),
         _file_digest(file),
         sorted(limits.items()),
@@ -94,6 +92,12 @@ def problem_key(problem: Problem, spec: Spec | None, limits: dict[str, Any]) -> 
         return identity.digest
     # Part of the fitness cannot be looked into, so its values must speak for it.
     return Fingerprint(identity.digest, _values_at_fixed_rows(problem)).digest
+
+
+def _is_from_own_factory(problem: Problem) -> bool:
+    """A user may also put a built-in landscape in a Problem with other starts and suggestions."""
+    name = problem.name.partition("(")[0]
+    return any(entry.name == name and is_built_in(entry.factory) for entry in registry().entries("problem"))
 
 
 def _suggested(problem: Problem) -> dict[str, Any]:

@@ -246,3 +246,14 @@ def test_a_misspelt_argument_is_not_blamed_on_the_problem_alone(given, meant):
 def test_loading_a_missing_folder_says_so(tmp_path):
     with pytest.raises(ro.RoframeError, match="no such folder"):
         ro.Study.load(tmp_path / "absent")
+
+
+def test_problems_around_one_built_in_landscape_stay_apart():
+    canned = ro.problem("one-max", n=20)
+    problems = {
+        name: ro.Problem(
+            canned.landscape, canned.space, sample=lambda count, rng, bit=bit: np.full((count, 20), bit)
+        )
+        for name, bit in (("zeros", 0), ("ones", 1))
+    }
+    assert list(ro.compare(problems, "rhc", seeds=1, evaluations=1).runs["value"]) == [0, 20]
