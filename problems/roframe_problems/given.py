@@ -1,5 +1,6 @@
 """Checks on an instance that is given as Python values."""
 
+import contextlib
 import reprlib
 from typing import Any, TypeVar
 
@@ -19,16 +20,34 @@ def one_source(problem: str, **sources: Any) -> None:
         raise ro.RoframeError(f"{problem} takes one of {', '.join(sources)}, got {' and '.join(given)}.")
 
 
-def finite_array(name: str, values: Any, dimensions: int) -> ro.Array:
-    try:
-        array = np.array(values, np.float64)
-    except (TypeError, ValueError, OverflowError):
-        array = None
-    if array is None or array.ndim != dimensions:
-        shape = ("a number", "a list of numbers", "a matrix of numbers")[dimensions]
-        raise ro.RoframeError(f"{name} must be {shape}, got {reprlib.repr(values)}.")
-    if len(wrong := array[~(np.abs(array) <= MAX_NUMBER)]):
-        raise ro.RoframeError(f"{name} must lie within {MAX_NUMBER:g} of 0, got {wrong[0]}.")
+def generator_seed(problem: str, seed: int | None, **sources: Any) -> int:
+    """Refuse a seed beside a given instance, since it was probably meant for the search."""
+    for name, source in sources.items():
+        if seed is not None and source is not None:
+            raise ro.RoframeError(
+                f"{problem}: seed generates an instance, so it cannot go with {name}. "
+                "For the search, pass it to solve, or write --seed."
+            )
+    return seed or 0
+
+
+def number_array(name: str, values: Any, dimensions: int) -> ro.Array:
+    """A copy, as floats."""
+    with contextlib.suppress(TypeError, ValueError, OverflowError):
+        array = np.asarray(values)
+        if array.ndim == dimensions and np.isrealobj(array):
+            return array.astype(np.float64, order="C")
+    shape = "a list of numbers" if dimensions == 1 else "a matrix of numbers, with rows of one length"
+    raise ro.RoframeError(f"{name} must be {shape}, got {reprlib.repr(values)}.")
+
+
+def finite_array(
+    name: str, values: Any, dimensions: int, most: float = MAX_NUMBER, advice: str = ""
+) -> ro.Array:
+    array = number_array(name, values, dimensions)
+    for index in np.argwhere(~(np.abs(array) <= most)):
+        where = "".join(f"[{place}]" for place in index)
+        raise ro.RoframeError(f"{name}{where} must lie within {most:g} of 0, got {array[*index]}.{advice}")
     return array
 
 

@@ -85,6 +85,16 @@ def test_decimal_weights_add_up_as_written_and_no_breach_is_too_small():
     assert fits([1 / 3, 1 / 7], np.inf)
 
 
+def test_one_long_decimal_does_not_make_the_others_heavier():
+    problem = ro.problem("knapsack", weights=[0.07, 0.14, 0.28, 0.56, 1 / 3], values=[1] * 5, capacity=1.05)
+    assert problem.violation([1, 1, 1, 1, 0]) == 0
+
+
+def test_weightless_items_count_in_the_bound_beside_dear_ones():
+    problem = ro.problem("knapsack", weights=[0] * 12 + [2, 2], values=[1] * 12 + [4e9, 4e9], capacity=2)
+    assert ro.solve(problem, seed=0).value == problem.bound == 4e9 + 12
+
+
 @given(seeds, st.sampled_from([1, 6]))
 def test_knapsack_matches_an_exact_solver(seed, most):
     rng = np.random.default_rng(seed)
@@ -127,7 +137,11 @@ def test_an_overfull_start_is_unpacked():
         ("max-sat", {"clauses": [1, 2]}, "must be lists"),
         ("qap", {"flows": [[1, 2]], "distances": [[1, 2]]}, "square matrices"),
         ("qap", {"flows": [[1], [1, 2]], "distances": [[1]]}, "flows must be a matrix"),
-        ("qap", {"flows": [[np.inf]], "distances": [[1]]}, "flows must lie"),
+        ("qap", {"flows": [[np.inf]], "distances": [[1]]}, r"flows\[0\]\[0\] must lie"),
+        ("qap", {"flows": np.ones((1, 1), complex), "distances": [[1]]}, "flows must be a matrix"),
+        ("qap", {"file": "nug20.dat", "seed": 0}, "cannot go with file"),
+        ("max-sat", {"clauses": [[1]], "seed": 1}, "cannot go with clauses"),
+        ("knapsack", {**TEXTBOOK, "capacity": 5, "seed": 1}, "cannot go with weights"),
     ],
 )
 def test_bad_instances_are_refused(name, options, cause):

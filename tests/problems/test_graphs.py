@@ -42,7 +42,8 @@ def test_positions_follow_the_order_of_named_vertices():
         ("coloring", {"edges": [0, 1]}, "An edge is two vertices"),
         ("coloring", {"edges": []}, "Give n too"),
         ("coloring", {"graph": [(0, 1)]}, "must be a networkx graph"),
-        ("max-cut", {"edges": [(0, 1, np.nan)]}, "weights must lie"),
+        ("max-cut", {"edges": [(0, 1, np.nan)]}, r"weights\[0\] must lie"),
+        ("max-cut", {"edges": [(0, 1)], "seed": 1}, "cannot go with edges"),
         ("max-cut", {"n": 10**7, "density": 0.5}, "Lower n or density"),
     ],
 )

@@ -118,6 +118,15 @@ def test_cities_that_share_places_cost_no_more_than_the_places():
     assert ro.solve(crowded, evaluations=20_000, seed=0).value == pytest.approx(optimum)
 
 
+@given(st.integers(1, 12), st.integers(1, 12), st.integers(0, 99))
+def test_candidates_from_a_matrix_are_the_nearest_with_ties_by_number(n, count, seed):
+    matrix = np.random.default_rng(seed).integers(4, size=(n, n))
+    near = candidates_of(ro.problem("tsp", matrix=matrix).landscape.distances, count)
+    for city, row in enumerate(matrix):
+        others = sorted(set(range(n)) - {city}, key=lambda other: (row[other], other))
+        assert near.cities[city].tolist() == others[:count]
+
+
 def test_candidates_hold_the_nearest_and_reach_out_of_a_cluster():
     points = np.random.default_rng(0).random((200, 2)) + np.repeat([[0], [50]], 100, axis=0)
     near = candidates_of(ro.problem("tsp", coordinates=points).landscape.distances, 10)
@@ -156,5 +165,5 @@ def test_auto_breeds_only_where_there_is_time():
 
 @pytest.mark.parametrize("name", ["lin-kernighan", "or-opt", "double-bridge"])
 def test_tour_moves_refuse_other_problems(name):
-    with pytest.raises(ro.RoframeError, match=f"{name} needs the distances of a tsp"):
+    with pytest.raises(ro.RoframeError, match=f"{name} works on tsp only"):
         ro.minimize(sum, ro.Permutation(9), f"rhc(neighborhood={name})")

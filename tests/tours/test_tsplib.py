@@ -115,12 +115,12 @@ def test_a_faulty_file_is_refused_with_its_line(read, old, new, message):
     ("options", "message"),
     [
         ({"n": 5, "matrix": MATRIX}, "got matrix and n"),
-        ({"seed": 5, "matrix": MATRIX}, "Pass it to solve"),
+        ({"seed": 5, "matrix": MATRIX}, "pass it to solve"),
         ({"matrix": [[0, 1, 2], [1, 0, 3]]}, "square"),
         ({"matrix": [[0, math.inf], [1, 0]]}, r"matrix\[0\]\[1\].*missing road"),
-        ({"coordinates": [[0, 1], [2]]}, "all of one length"),
-        ({"coordinates": [[0, 1j]]}, "rows of numbers"),
-        ({"coordinates": []}, "a row for each"),
+        ({"coordinates": [[0, 1], [2]]}, "rows of one length"),
+        ({"coordinates": [[0, 1j]]}, "a matrix of numbers"),
+        ({"coordinates": [[]]}, "a row for each"),
         ({"coordinates": [[0, 1], [2, math.nan]]}, r"coordinates\[1\]\[1\]"),
     ],
 )

@@ -11,7 +11,7 @@ import roframe as ro
 from roframe_problems.assignment.packing import Items, random_packings, relaxed_value
 from roframe_problems.formats.pisinger import read_pisinger
 from roframe_problems.formats.source import File
-from roframe_problems.given import finite_array, one_source
+from roframe_problems.given import finite_array, generator_seed, one_source
 from roframe_problems.roster import Roster, empty_roster
 from roframe_problems.sizes import MAX_SIZE, Seed, Size
 
@@ -90,11 +90,12 @@ def _in_units(weights: ro.Array, counts: ro.Array) -> tuple[ro.Array, int]:
             f"knapsack: all items may weigh {_MAX_LOAD:.3g}, got {total:.3g}. Use a larger unit."
         )
     units = 1
-    while (np.round(weights * units) / units != weights).any():
-        if total * units * 10 > _MAX_LOAD or units >= 10**18:
-            return np.ceil(weights * units), units
+    while True:
+        rounded = np.round(weights * units)
+        exact = rounded / units == weights
+        if exact.all() or total * units * 10 > _MAX_LOAD or units >= 10**18:
+            return np.where(exact, rounded, np.ceil(weights * units)), units
         units *= 10
-    return np.round(weights * units), units
 
 
 def _counts(max_count: Any, size: int) -> ro.Array:
@@ -126,7 +127,9 @@ def _items(
         room = math.ceil(Fraction(str(share)) * total)
     else:
         room = math.floor(Fraction(str(min(capacity, 2.0 * _MAX_LOAD))) * units)
-    densest = np.argsort(-np.where(values > 0, values / np.maximum(weights, 1e-9), 0), kind="stable")
+    # The bound relies on this order, in which what weighs nothing must come first.
+    density = np.divide(values, weights, out=np.full(len(values), np.inf), where=weights > 0)
+    densest = np.argsort(-np.where(values > 0, density, 0), kind="stable")
     whole = (ro.frozen(array, np.int64) for array in (weights, counts))
     return Items._make((ro.frozen(values), *whole, ro.frozen(densest, np.uint32), min(room, total))), units
 
@@ -140,7 +143,7 @@ def knapsack(
     capacity_pct: ro.Share | None = None,
     max_count: Any = 1,
     n: Size | None = None,
-    seed: Seed = 0,
+    seed: Seed | None = None,
 ) -> ro.Problem:
     """Maximize the value of the items packed within a capacity.
 
@@ -152,10 +155,11 @@ def knapsack(
         capacity_pct: The capacity as a share of the weight of all copies of all items, 0.35 by default.
         max_count: How many of an item there are: one number, or one for each item.
         n: The items of a generated instance, 100 by default. Their values roughly follow their weights.
-        seed: Which instance is generated.
+        seed: Which instance is generated, 0 by default.
     """
     one_source("knapsack", file=file, weights=weights, n=n)
     one_source("knapsack", file=file, capacity=capacity, capacity_pct=capacity_pct)
+    seed = generator_seed("knapsack", seed, file=file, weights=weights)
     if (weights is None) != (values is None):
         raise ro.RoframeError("knapsack needs weights and values together.")
     if file is not None:

@@ -10,7 +10,7 @@ import numpy as np
 import roframe as ro
 from roframe_problems.formats.cnf import Clauses, read_cnf
 from roframe_problems.formats.source import File
-from roframe_problems.given import landscape_of, one_source
+from roframe_problems.given import generator_seed, landscape_of, one_source
 from roframe_problems.roster import Roster, empty_roster
 from roframe_problems.sizes import MAX_SIZE, Seed, Size
 
@@ -186,7 +186,7 @@ def max_sat(
     clauses: Any = None,
     n: Size | None = None,
     ratio: Annotated[float, ro.Range(0, 1e6)] | None = None,
-    seed: Seed = 0,
+    seed: Seed | None = None,
 ) -> ro.Problem:
     """Minimize the false clauses of a formula.
 
@@ -195,10 +195,11 @@ def max_sat(
         clauses: Lists of literals: 3 is true where x[2] is 1, and -3 where it is 0.
         n: The variables of a generated 3-SAT formula, 100 by default. It can be satisfied.
         ratio: Its clauses for each variable, 4.2 by default.
-        seed: Which formula is generated.
+        seed: Which formula is generated, 0 by default.
     """
     one_source("max-sat", file=file, clauses=clauses, ratio=ratio)
     one_source("max-sat", file=file, n=n)
+    seed = generator_seed("max-sat", seed, file=file, clauses=clauses)
     if file is not None:
         formula = read_cnf(file)
     elif clauses is not None:

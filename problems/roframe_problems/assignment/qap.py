@@ -7,7 +7,7 @@ import numpy as np
 import roframe as ro
 from roframe_problems.formats.qaplib import read_qaplib
 from roframe_problems.formats.source import File
-from roframe_problems.given import finite_array, one_source
+from roframe_problems.given import finite_array, generator_seed, one_source
 from roframe_problems.planning import moves_left
 from roframe_problems.sizes import Seed
 
@@ -129,7 +129,7 @@ def qap(
     flows: Any = None,
     distances: Any = None,
     n: Annotated[int, ro.Range(1, MAX_FACILITIES)] | None = None,
-    seed: Seed = 0,
+    seed: Seed | None = None,
 ) -> ro.Problem:
     """Minimize the sum of flows[i, j] * distances[x[i], x[j]] over the orders x.
 
@@ -138,9 +138,10 @@ def qap(
         flows: A square matrix, which need not be symmetric.
         distances: Another of the same size.
         n: The size of a generated instance, 20 by default.
-        seed: Which instance is generated.
+        seed: Which instance is generated, 0 by default.
     """
     one_source("qap", file=file, flows=flows, n=n)
+    seed = generator_seed("qap", seed, file=file, flows=flows)
     if (flows is None) != (distances is None):
         raise ro.RoframeError("qap needs flows and distances together.")
     if flows is None:

@@ -9,14 +9,7 @@ import roframe as ro
 from roframe_problems.formats.source import File
 from roframe_problems.given import landscape_of
 from roframe_problems.graphs.drawing import draw_coloring
-from roframe_problems.graphs.graph import (
-    USUAL_SIZE,
-    Graph,
-    density_for,
-    given_edges,
-    random_edges,
-    simple_graph,
-)
+from roframe_problems.graphs.graph import Graph, edges_of, simple_graph
 from roframe_problems.graphs.greedy import clique_size, color_by_rank, greedy_colorings
 from roframe_problems.sizes import Seed, Size
 
@@ -129,7 +122,7 @@ def coloring(
     graph: Any = None,
     n: Size | None = None,
     density: ro.Share | None = None,
-    seed: Seed = 0,
+    seed: Seed | None = None,
 ) -> ro.Problem:
     """Minimize the colors of a graph in which no edge joins equal ones.
 
@@ -139,12 +132,9 @@ def coloring(
         graph: A networkx graph.
         n: The number of vertices of a generated graph, 100 by default.
         density: The share of all pairs that it joins. By default a vertex has 20 neighbors on average.
-        seed: Which graph is generated.
+        seed: Which graph is generated, 0 by default.
     """
-    given = given_edges("coloring", file, edges, graph, n, density)
-    if given is None:
-        n = n or USUAL_SIZE
-        given = random_edges(n, density_for(20, n) if density is None else density, seed)
+    given = edges_of("coloring", file, edges, graph, n, density, seed, degree=20)
     simple = simple_graph(given)[0]
     enough = int(np.diff(simple.first).max()) + 1  # for every greedy coloring
     return ro.Problem(

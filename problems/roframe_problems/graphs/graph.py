@@ -10,11 +10,10 @@ import numpy as np
 import roframe as ro
 from roframe_problems.formats.graphs import Edges, read_graph
 from roframe_problems.formats.source import File
-from roframe_problems.given import finite_array, one_source
+from roframe_problems.given import finite_array, generator_seed, one_source
 from roframe_problems.sizes import MAX_SIZE
 
 MAX_GENERATED_EDGES = 20_000_000
-USUAL_SIZE = 100
 
 
 @ro.kernel
@@ -53,12 +52,22 @@ def simple_graph(edges: Edges) -> tuple[Graph, ro.Array, ro.Array]:
     return Graph(*arrays), summed, np.r_[summed, summed][order]
 
 
-def given_edges(
-    problem: str, file: File | None, edges: Any, graph: Any, n: int | None, density: float | None
-) -> Edges | None:
-    """The graph in a problem's options, or None if it is to be generated."""
+def edges_of(
+    problem: str,
+    file: File | None,
+    edges: Any,
+    graph: Any,
+    n: int | None,
+    density: float | None,
+    seed: int | None,
+    *,
+    degree: float,
+    hidden_colors: int | None = None,
+) -> Edges:
+    """The graph in a problem's options, or else a generated one, by default of this mean degree."""
     one_source(problem, file=file, edges=edges, graph=graph, density=density)
     one_source(problem, file=file, graph=graph, n=n)
+    seed = generator_seed(problem, seed, file=file, edges=edges, graph=graph)
     for_coloring = problem != "max-cut"
     if file is not None:
         found = read_graph(file, for_coloring=for_coloring)
@@ -67,7 +76,9 @@ def given_edges(
     elif edges is not None:
         found = _from_list(edges, n)
     else:
-        return None
+        n = n or 100
+        density = min(degree / max(n - 1, 1), 0.5) if density is None else density
+        return _generated(n, density, seed, hidden_colors)
     if for_coloring and len(loops := np.flatnonzero(found.ends[:, 0] == found.ends[:, 1])):
         raise ro.RoframeError(
             f"{problem}: edge {loops[0]} joins a vertex to itself, which no coloring allows."
@@ -112,7 +123,7 @@ def _from_list(edges: Any, size: int | None) -> Edges:
     return Edges(size or int(ends.max()) + 1, ends, weights)
 
 
-def random_edges(size: int, density: float, seed: int, hidden_colors: int | None = None) -> Edges:
+def _generated(size: int, density: float, seed: int, hidden_colors: int | None) -> Edges:
     """The share `density` of all pairs of vertices, or as many as differ in a hidden, even coloring."""
     rng = np.random.default_rng(seed)
     count = round(density * size * (size - 1) / 2)
@@ -126,8 +137,3 @@ def random_edges(size: int, density: float, seed: int, hidden_colors: int | None
     pairs = np.sort(rng.choice(pairs_before[-1], min(count, pairs_before[-1]), replace=False))
     later = np.searchsorted(pairs_before, pairs, side="right") - 1
     return Edges(size, rng.permutation(size)[np.c_[later, pairs - pairs_before[later]]])
-
-
-def density_for(degree: float, size: int) -> float:
-    """The density at which a vertex has this many neighbors on average, up to a half."""
-    return min(degree / max(size - 1, 1), 0.5)

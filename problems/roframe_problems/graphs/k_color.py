@@ -10,14 +10,7 @@ import roframe as ro
 from roframe_problems.formats.source import File
 from roframe_problems.given import landscape_of
 from roframe_problems.graphs.drawing import draw_coloring
-from roframe_problems.graphs.graph import (
-    USUAL_SIZE,
-    Graph,
-    density_for,
-    given_edges,
-    random_edges,
-    simple_graph,
-)
+from roframe_problems.graphs.graph import Graph, edges_of, simple_graph
 from roframe_problems.planning import moves_left
 from roframe_problems.roster import Roster, empty_roster
 from roframe_problems.sizes import Seed, Size
@@ -142,7 +135,7 @@ def k_color(
     graph: Any = None,
     n: Size | None = None,
     density: ro.Share | None = None,
-    seed: Seed = 0,
+    seed: Seed | None = None,
 ) -> ro.Problem:
     """Minimize the edges whose ends have the same one of k colors.
 
@@ -153,15 +146,13 @@ def k_color(
         graph: A networkx graph.
         n: The number of vertices of a generated graph, 100 by default. It hides a proper coloring.
         density: The share of all pairs that it joins. By default about where coloring is hardest.
-        seed: Which graph is generated.
+        seed: Which graph is generated, 0 by default.
     """
-    given = given_edges("k-color", file, edges, graph, n, density)
-    if given is None:
-        n, k = n or USUAL_SIZE, k or 3
-        # Random graphs cease to have a proper coloring at about this mean degree.
-        threshold = (2 * k - 1) * math.log(k) - 1
-        given = random_edges(n, density_for(max(threshold, 0), n) if density is None else density, seed, k)
-        return k_color_of(simple_graph(given)[0], k, optimum=0)
-    if k is None:
+    generated = file is None and edges is None and graph is None
+    if k is None and not generated:
         raise ro.RoframeError("k-color needs k, the number of colors. The problem coloring finds the fewest.")
-    return k_color_of(simple_graph(given)[0], k)
+    k = k or 3
+    # Random graphs cease to have a proper coloring at about this mean degree.
+    threshold = max((2 * k - 1) * math.log(k) - 1, 0)
+    given = edges_of("k-color", file, edges, graph, n, density, seed, degree=threshold, hidden_colors=k)
+    return k_color_of(simple_graph(given)[0], k, optimum=0 if generated else None)

@@ -9,14 +9,7 @@ import roframe as ro
 from roframe_problems.formats.source import File
 from roframe_problems.given import landscape_of
 from roframe_problems.graphs.drawing import draw_cut
-from roframe_problems.graphs.graph import (
-    USUAL_SIZE,
-    Graph,
-    density_for,
-    given_edges,
-    random_edges,
-    simple_graph,
-)
+from roframe_problems.graphs.graph import Graph, edges_of, simple_graph
 from roframe_problems.planning import moves_left
 from roframe_problems.sizes import Seed, Size
 
@@ -99,7 +92,7 @@ def max_cut(
     graph: Any = None,
     n: Size | None = None,
     density: ro.Share | None = None,
-    seed: Seed = 0,
+    seed: Seed | None = None,
 ) -> ro.Problem:
     """Maximize the weight of the edges between two sides of a graph.
 
@@ -109,12 +102,9 @@ def max_cut(
         graph: A networkx graph. Edges weigh their attribute `weight`, or else 1.
         n: The number of vertices of a generated graph, 100 by default.
         density: The share of all pairs that it joins. By default a vertex has 10 neighbors on average.
-        seed: Which graph is generated.
+        seed: Which graph is generated, 0 by default.
     """
-    given = given_edges("max-cut", file, edges, graph, n, density)
-    if given is None:
-        n = n or USUAL_SIZE
-        given = random_edges(n, density_for(10, n) if density is None else density, seed)
+    given = edges_of("max-cut", file, edges, graph, n, density, seed, degree=10)
     simple, by_edge, by_neighbor = simple_graph(given)
     small = not (by_edge % 1).any() and np.abs(by_edge).sum() < 2**31
     dtype = np.int32 if small else np.float64

@@ -20,20 +20,29 @@ class Candidates(NamedTuple):
 
 
 def candidates_of(distances: Distances, count: int) -> Candidates:
-    size = max(len(distances.table), len(distances.points))
-    count = min(count, size - 1)
-    if len(distances.points):
-        cities = _by_place(distances, count)
-    else:
-        apart = distances.table.copy()
-        np.fill_diagonal(apart, np.inf)
-        cities = np.argsort(apart, axis=1, kind="stable")[:, :count]
+    count = min(count, distances.size() - 1)
+    cities = _by_place(distances, count) if len(distances.points) else _from_table(distances.table, count)
     lengths = lengths_to(distances, cities)
     order = np.argsort(lengths, axis=1, kind="stable")
     return Candidates(
         ro.frozen(np.take_along_axis(cities, order, 1), np.int32),
         ro.frozen(np.take_along_axis(lengths, order, 1)),
     )
+
+
+def _from_table(table: ro.Array, count: int) -> ro.Array:
+    """The nearest cities in the order of their numbers, of which the lowest win a tie. No row is sorted."""
+    size = len(table)
+    chosen = np.empty((size, count), np.int32)
+    for part in np.array_split(np.arange(size), 1 + size * size // _CHUNK):
+        apart = table[part]
+        apart[np.arange(len(part)), part] = np.inf
+        farthest = np.partition(apart, count - 1, axis=1)[:, count - 1, None]
+        nearer, level = apart < farthest, apart == farthest
+        spare = count - nearer.sum(axis=1, keepdims=True)
+        taken = nearer | (level & (level.cumsum(axis=1, dtype=np.int32) <= spare))
+        chosen[part] = (np.flatnonzero(taken) % size).reshape(len(part), count)
+    return chosen
 
 
 def _by_place(distances: Distances, count: int) -> ro.Array:

@@ -56,6 +56,9 @@ class Distances(NamedTuple):
     symmetric: bool
     spherical: bool
 
+    def size(self) -> int:
+        return max(len(self.table), len(self.points))
+
 
 @ro.jit(inline=True)
 def between(distances: Distances, origin: City, destination: City) -> float:

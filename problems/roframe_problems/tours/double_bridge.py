@@ -6,7 +6,7 @@ import numpy as np
 
 import roframe as ro
 from roframe_problems.tours.candidates import Candidates, candidates_of
-from roframe_problems.tours.tour import BRIDGE, Tour, tour_of
+from roframe_problems.tours.tour import BRIDGE, Tour, distances_of
 
 _NEIGHBORS = 6
 
@@ -45,4 +45,4 @@ def double_bridge(problem: ro.Problem, reach: Annotated[int, ro.Range(1, 10_000)
     Args:
         reach: Each of the four is this many random steps between near cities from a common origin.
     """
-    return DoubleBridge(candidates_of(tour_of(problem, "double-bridge").distances, _NEIGHBORS), reach)
+    return DoubleBridge(candidates_of(distances_of(problem, "double-bridge"), _NEIGHBORS), reach)

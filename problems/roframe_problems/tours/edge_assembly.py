@@ -14,7 +14,7 @@ from roframe_problems.tours.candidates import Candidates, Neighbors, candidates_
 from roframe_problems.tours.distances import Distances, between
 from roframe_problems.tours.greedy import greedy_tours
 from roframe_problems.tours.subtours import Loops, find_loops, join_smallest
-from roframe_problems.tours.tour import around, tour_of
+from roframe_problems.tours.tour import around, distances_of
 
 _ROUNDING = 1e-12
 _NOISE = 1.2  # with much less, every start shares some wrong edges
@@ -71,7 +71,7 @@ def edge_assembly(
         tries: Sets of the father's edges to choose the child from.
         neighbors: The near cities through which a closed loop may be joined to the rest.
     """
-    distances = tour_of(problem, "edge-assembly").distances
+    distances = distances_of(problem, "edge-assembly")
     return EdgeAssembly(distances, candidates_of(distances, neighbors), tries)
 
 

@@ -16,7 +16,7 @@ import roframe as ro
 from roframe_problems.tours.candidates import Candidates, Neighbors, candidates_of
 from roframe_problems.tours.distances import City, Distances, between
 from roframe_problems.tours.greedy import greedy_tours
-from roframe_problems.tours.tour import EXCHANGE, MAX_STRETCHES, PLANNED, Tour, around, last_of, tour_of
+from roframe_problems.tours.tour import EXCHANGE, MAX_STRETCHES, PLANNED, Tour, around, distances_of, last_of
 
 _BREADTH = 3, 2  # steps tried at the first levels before giving up; deeper, only the best is
 _SWAP_LEVELS = 1  # deeper, flips alone do as well for their time
@@ -81,7 +81,7 @@ def lin_kernighan(
         depth: The most steps in a chain.
         neighbors: The near cities that a step may go to.
     """
-    distances = tour_of(problem, "lin-kernighan").distances
+    distances = distances_of(problem, "lin-kernighan")
     levels = np.zeros(depth + 1, _LEVEL)
     levels["breadth"][:depth] = (*_BREADTH, *[1] * depth)[:depth]
     levels["swaps"][: _SWAP_LEVELS if distances.symmetric else depth] = True

@@ -6,7 +6,7 @@ import numpy as np
 
 import roframe as ro
 from roframe_problems.tours.candidates import Candidates, Neighbors, candidates_of
-from roframe_problems.tours.tour import Tour, tour_of
+from roframe_problems.tours.tour import Tour, distances_of
 
 _DRAWS = 1000  # a tour on which so many find no move has none
 
@@ -67,6 +67,6 @@ def or_opt(
         longest: The most cities in a block.
         neighbors: The near cities to choose from.
     """
-    distances = tour_of(problem, "or-opt").distances
+    distances = distances_of(problem, "or-opt")
     ways = 4 * longest if distances.symmetric else longest
     return OrOpt(candidates_of(distances, neighbors), longest, ways)

@@ -12,8 +12,8 @@ _BREEDING_SECONDS = 5e-8  # what a population takes to converge, for each member
 _POPULATIONS = 60, 300  # a smaller one does no better than kicks, and a larger one is seldom needed
 
 
-def suggestions_for(distances: Distances, size: int) -> dict[str, Any]:
-    if size <= _FEW_CITIES:
+def suggestions_for(distances: Distances) -> dict[str, Any]:
+    if distances.size() <= _FEW_CITIES:
         return {"optimizer": _every_tour}
     return {
         "optimizer": _kick_and_breed,

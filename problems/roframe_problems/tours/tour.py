@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 import roframe as ro
+from roframe_problems.given import landscape_of
 from roframe_problems.tours.agenda import Agenda, empty_agenda
 from roframe_problems.tours.distances import Distances, between
 
@@ -78,18 +79,16 @@ class Tour(NamedTuple):
             _follow_plan(self, x, move)
 
 
-def tour_over(distances: Distances, size: int) -> Tour:
+def tour_over(distances: Distances) -> Tour:
+    size = distances.size()
     plans, planned = np.zeros((2, MAX_STRETCHES, 3), np.int64), np.zeros(1, np.int64)
     return Tour(
         distances, np.zeros(size, np.int32), empty_agenda(size), plans, planned, np.zeros(size, np.int32)
     )
 
 
-def tour_of(problem: ro.Problem, part: str) -> Tour:
-    """For the factory of an operator that only works on tours."""
-    if not isinstance(problem.landscape, Tour):
-        raise ro.RoframeError(f"{part} needs the distances of a tsp problem, and {problem.name} is not one.")
-    return problem.landscape
+def distances_of(problem: ro.Problem, part: str) -> Distances:
+    return landscape_of(problem, part, "tsp", Tour).distances
 
 
 @ro.jit(inline=True)
