@@ -22,6 +22,7 @@ from roframe.specs import Spec, resolve
 from roframe.stepper import Stepper
 from roframe.tally import absorb
 
+MAX_RUNS = 20_000
 _MAX_IDLE_STEPS = 100_000
 
 
@@ -35,7 +36,6 @@ class Run(Stepper):
         starts: Priced rows to begin from, best first. There may be none.
         single: Call `finish` on convergence, where a run on its own would restart.
         label: The optimizer's text, as the result reports it.
-        composed: Whether the optimizer has spawned children.
     """
 
     __saved__ = (
@@ -53,7 +53,8 @@ class Run(Stepper):
         refiner: Callable[["Run"], Refiner] | None = None,
     ) -> None:
         super().__init__(evaluator, spec, rng, refiner)
-        self.single, self.composed = single, False
+        self.single, self._children = single, 0
+        self._parent: Run | None = None
         self.revision = 0  # goes up with every change, which outdates a copy that a worker has advanced
         self._crew: Crew | None = None
         self._driving: tuple[Run, int, int] | None = None
@@ -72,6 +73,11 @@ class Run(Stepper):
     def done(self) -> bool:
         """Whether the optimizer has finished or the budget is spent."""
         return self.finished or self.reached(self.budget)
+
+    @property
+    def composed(self) -> bool:
+        """Whether the optimizer has spawned children."""
+        return self._children > 0
 
     # What an optimizer does
 
@@ -111,8 +117,23 @@ class Run(Stepper):
             if problem.bound is not None:
                 evaluator.limits.goal = score_of(problem.bound, 0.0, problem.sign)
         refiner = refiner or (self._make_refiner if refine else None)
-        spec, self.composed = resolve("optimizer", optimizer), True
-        return Run(evaluator, spec, self.rng.fork(), single=single, refiner=refiner)
+        spec = resolve("optimizer", optimizer)
+        child = Run(evaluator, spec, self.rng.fork(), single=single, refiner=refiner)
+        child._parent, self._children = self, self._children + 1
+        if self._breadth > MAX_RUNS:
+            raise RoframeError(
+                f"Nested compositions may hold {MAX_RUNS:,} members, and {self.label} goes past."
+            )
+        return child
+
+    @property
+    def _breadth(self) -> int:
+        """The runs on the level of this one's children, if each run above them is as wide as this line."""
+        return self._children * (self._parent._breadth if self._parent else 1)
+
+    def _build(self) -> None:
+        self._children = 0
+        super()._build()
 
     def begin(self, budget: Budget, starts: Population | None = None) -> None:
         """Start over, with a new budget and count."""

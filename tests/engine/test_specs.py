@@ -157,3 +157,8 @@ def test_a_walk_without_a_start_is_refused():
 
     with pytest.raises(ro.RoframeError, match=r"Call walk\.start\(\) first"):
         ro.maximize(sum, ro.Permutation(5), Restless)
+
+
+def test_compositions_that_multiply_past_the_limit_are_refused():
+    with pytest.raises(ro.RoframeError, match="20,000 members"):
+        ro.maximize(sum, ro.Bits(9), "islands(islands(rhc, count=1000), count=1000)", evaluations=10**7)
