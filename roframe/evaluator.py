@@ -13,7 +13,8 @@ from roframe.compiled.marks import jit, kernel
 from roframe.compiled.primitives import borrow, call_python, copy_into, handle_of
 from roframe.landscapes import measure_landscape
 from roframe.limits import Limits, OutOfTime
-from roframe.problems import Problem, as_number
+from roframe.problems import Problem
+from roframe.returns import as_number
 from roframe.scores import score_of
 from roframe.tally import Tally
 from roframe.workers import measure_in_parallel

@@ -1,6 +1,5 @@
 """A problem: a fitness over a space, with a direction."""
 
-import math
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
@@ -8,27 +7,14 @@ import numpy as np
 
 from roframe.arrays import Array, fresh
 from roframe.compiled.marks import is_kernel, jit
-from roframe.errors import RoframeError, hint
+from roframe.errors import RoframeError
 from roframe.landscapes import compiled_landscape, measure_landscape
-from roframe.moves import OTHER, OWN
 from roframe.options import Count, checked, whole
+from roframe.problem_checks import check_parts
+from roframe.returns import as_number, excess_of
 from roframe.rng import Rng
 from roframe.scores import VIOLATION_ROUNDING
-from roframe.spaces import Mixed, Space
-
-SUGGESTIONS = (
-    "optimizer",
-    "neighborhood",
-    "scan",
-    "mutation",
-    "kick",
-    "selection",
-    "crossover",
-    "distribution_model",
-    "options",
-)
-_METHODS_NEEDED = ("delta", "moves"), ("violation_delta", "violation"), ("violation_delta", "delta")
-_PRICEABLE = [kind for kind in range(1, 63) if kind != OTHER]
+from roframe.spaces import Space
 
 Sampler = Callable[[int, Rng], Array]
 
@@ -93,51 +79,9 @@ class Problem:
         self.probes = whole("probes", probes, 0)
         self.name: str = getattr(fitness, "__name__", type(fitness).__qualname__)
         self.landscape: Any = fitness if _is_landscape(fitness) else None
-        self._check(compile)
+        check_parts(self, compile)
         if compile and self.landscape is None:
             self._compile()
-
-    def _check(self, compile: bool) -> None:
-        if not isinstance(self.space, Space):
-            raise RoframeError(f"space must be a space such as Bits(20), got {self.space!r}.")
-        if isinstance(self.fitness, type) and self.landscape is not None:
-            raise RoframeError(f"Pass an instance of {self.fitness.__qualname__}, not the class.")
-        if self.landscape is None and not callable(self.fitness):
-            raise RoframeError(
-                f"fitness must be a function or have an evaluate method, got {self.fitness!r}."
-            )
-        if not all(map(callable, self.constraints)):
-            raise RoframeError("Each constraint must be a function that is at most 0 where it holds.")
-        for role in self.suggest.keys() - SUGGESTIONS:
-            raise RoframeError(f"A problem cannot suggest {role!r}. {hint(role, SUGGESTIONS)}")
-        self._check_methods()
-        if self.landscape is not None and self.batch:
-            raise RoframeError("batch=True needs a function, not an object with an evaluate method.")
-        if compile and self.landscape is not None and not is_kernel(self.landscape):
-            raise RoframeError(f"To compile {self.name}, make it a NamedTuple marked @roframe.kernel.")
-        if compile and isinstance(self.space, Mixed):
-            raise RoframeError(
-                "numba cannot compile a function of a dict. Drop compile=True on a Mixed space."
-            )
-        if (is_kernel(self.landscape) or hasattr(self.landscape, "delta")) and not self.space.plain:
-            raise RoframeError(f"{self.name} needs a space of plain arrays, which {self.space} is not.")
-
-    def _check_methods(self) -> None:
-        landscape = self.landscape
-        for method, needed in _METHODS_NEEDED:
-            if hasattr(landscape, method) and not callable(getattr(landscape, needed, None)):
-                raise RoframeError(
-                    f"{self.name} has the method {method}, so it needs the method {needed} too."
-                )
-        kinds = landscape.moves() if hasattr(landscape, "delta") else ()
-        if not (isinstance(kinds, tuple | list | set) and all(kind in _PRICEABLE for kind in kinds)):
-            raise RoframeError(
-                f"moves() of {self.name} must return kinds such as (roframe.SET,), got {kinds!r}."
-            )
-        if any(kind >= OWN for kind in kinds) and not hasattr(landscape, "apply"):
-            raise RoframeError(
-                f"{self.name} has moves of its own kind, so it needs the method apply to make them."
-            )
 
     def _compile(self) -> None:
         if self.space.plain and not self.batch:
@@ -209,20 +153,20 @@ class Problem:
 
     def measure(self, row: Array) -> tuple[float, float]:
         """The value and the violation of a valid row."""
-        decode, violation = self.space.decode, 0.0
-        if is_kernel(self.landscape):
-            value, violation = measure_landscape(fresh(self.landscape), row.astype(self.space.dtype))
-        elif self.landscape is not None:
-            value = as_number(self.landscape.evaluate(decode(row)))
-            if hasattr(self.landscape, "violation"):
-                violation = self.landscape.violation(decode(row))
-        elif self.batch:
-            value = self._batch_values(row[None])[0]
-        else:
-            value = as_number(self.fitness(decode(row)))
+        if self.landscape is None:
+            value = self._batch_values(row[None])[0] if self.batch else self.fitness(self.space.decode(row))
+            return as_number(value), self._violation(row)
+        value, violation = self._measure_landscape(row)
         if hasattr(self.landscape, "violation_delta"):
             violation = self._as_deltas_see(as_number(violation, "violation"))
-        return value, (_excess(violation) if self.landscape is not None else 0.0) + self._violation(row)
+        return value, excess_of(violation) + self._violation(row)
+
+    def _measure_landscape(self, row: Array) -> tuple[float, Any]:
+        landscape, decode = self.landscape, self.space.decode
+        if is_kernel(landscape):
+            return measure_landscape(fresh(landscape), row.astype(self.space.dtype))
+        value = as_number(landscape.evaluate(decode(row)))
+        return value, landscape.violation(decode(row)) if hasattr(landscape, "violation") else 0.0
 
     def _as_deltas_see(self, violation: float) -> float:
         if violation < -VIOLATION_ROUNDING:
@@ -240,7 +184,7 @@ class Problem:
     def _violation(self, row: Array) -> float:
         total = 0.0
         for constraint in self.constraints:
-            total += _excess(constraint(self.space.decode(row)))
+            total += excess_of(constraint(self.space.decode(row)))
         return total
 
     def _batch_values(self, rows: Array) -> list[float]:
@@ -259,24 +203,3 @@ def _is_landscape(fitness: Any) -> bool:
         hasattr(fitness, name) for name in ("moves", "delta", "violation")
     )
     return hasattr(fitness, "evaluate") and (more or not callable(fitness))
-
-
-def as_number(value: Any, source: str = "The fitness") -> float:
-    try:
-        return float(value.__float__())
-    except (AttributeError, TypeError, OverflowError):
-        raise RoframeError(f"{source} must return one number, got {value!r:.80}.") from None
-
-
-def _excess(value: Any) -> float:
-    """What a constraint's value, or array of values, adds to the violation."""
-    if isinstance(value, bool | np.bool_):
-        raise RoframeError(
-            f"A constraint returned {value}. Return a number that is at most 0 where it holds: "
-            "`total - limit` in place of `total <= limit`."
-        )
-    if isinstance(value, np.ndarray | list | tuple):
-        return sum(map(_excess, np.ravel(value).tolist()))
-    if not hasattr(value, "__float__"):
-        raise RoframeError(f"A constraint must return a number, got {value!r:.80}.")
-    return math.inf if math.isnan(value) else max(float(value), 0.0)

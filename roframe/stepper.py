@@ -12,9 +12,10 @@ from roframe.clock import CALL_SECONDS, now
 from roframe.errors import RoframeError
 from roframe.evaluator import Evaluator
 from roframe.limits import Budget
+from roframe.options import normal_name
 from roframe.protocols import Population, Refiner
 from roframe.rng import Rng
-from roframe.specs import Spec, resolve
+from roframe.specs import Spec
 from roframe.tally import empty_tally
 
 
@@ -71,9 +72,10 @@ class Stepper(Account):
 
     def build(self, spec: Spec) -> Any:
         """An optimizer for this run. Options that it was not given may come from the problem."""
-        suggested = self.problem.suggest.get("options", {}).get(spec.name, {})
-        missing = {name: value for name, value in suggested.items() if name not in spec.options}
-        return resolve("optimizer", spec, **missing).build(self)
+        for name, options in self.problem.suggest.get("options", {}).items():
+            if normal_name(name) == normal_name(spec.name):
+                spec = spec.with_defaults(options)
+        return spec.build(self)
 
     def _build(self) -> None:
         self._built_for = self.budget

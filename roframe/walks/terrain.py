@@ -14,7 +14,8 @@ from roframe.errors import RoframeError
 from roframe.fingerprint import Fingerprint
 from roframe.limits import Limits, OutOfTime
 from roframe.moves import INSERT, NONE, OTHER, REVERSE, SET, SET_REAL, SWAP, Move, make_move
-from roframe.problems import Problem, as_number
+from roframe.problems import Problem
+from roframe.returns import as_number
 from roframe.rng import Random, Rng
 from roframe.snapshots import is_plain
 

@@ -137,7 +137,7 @@ def test_a_problem_may_suggest_the_options_that_an_optimizer_was_not_given(optim
         ro.Bits(30),
         optimizer,
         batch=True,
-        suggest={"optimizer": "ga", "options": {"ga": {"population": 7}}},
+        suggest={"optimizer": "ga", "options": {"GA": {"Population": 7}}},
         evaluations=100,
     )
     assert batches[0] == generation
