@@ -77,6 +77,14 @@ def test_the_silhouette_delta_follows_scikit_learn(seed, far):
     assert broken == landscape.violation(x)
 
 
+@given(st.integers(0, 1000), st.integers(2, 6), st.integers(4, 9), st.sampled_from(["min_size", "max_size"]))
+def test_starts_keep_tight_sizes_and_pairs(seed, k, size, limit):
+    points = np.random.default_rng(seed).exponential(size=(k * size, 2))
+    options = {limit: size, "must_link": [(0, 1), (1, 2)], "cannot_link": [(0, 3), (4, 5)]}
+    for x in ro.problem("partition", data=points, k=k, **options).sample(3, ro.Rng(seed)):
+        assert set(np.bincount(x)) == {size} and x[0] == x[1] == x[2] != x[3] and x[4] != x[5]
+
+
 def test_an_objective_may_be_minimized_and_need_no_data(blobs):
     points, truth = blobs(3, size=8)
     model = SearchClustering(3, davies_bouldin_score, maximize=False, evaluations=50, random_state=0).fit(

@@ -24,12 +24,17 @@ def merged(centers: ro.Array, weights: ro.Array, k: int) -> ro.Array:
         return np.asarray(costs)
 
     costs = np.array([costs_of(c) for c in range(len(centers))])
+    least = costs.min(axis=1)
     for _ in range(len(centers) - k):
-        kept, gone = divmod(int(costs.argmin()), len(centers))
+        kept = int(least.argmin())
+        gone = int(costs[kept].argmin())
+        # A merged center is no cheaper to join than the cheaper of its parts, so other rows keep their least.
+        stale = alive & (np.minimum(costs[kept], costs[gone]) <= least * (1 + 1e-9))
         weights[kept] += weights[gone]
         centers[kept] += (centers[gone] - centers[kept]) * weights[gone] / weights[kept]
         alive[gone], costs[gone], costs[:, gone] = False, math.inf, math.inf
         costs[kept] = costs[:, kept] = costs_of(kept)
+        least[stale] = costs[stale].min(axis=1)
     return centers[alive]
 
 

@@ -37,10 +37,9 @@ class Rules:
         links = coo_array((np.ones(len(self.must)), tuple(self.must.T)), shape=(n, n))
         _, self.group = connected_components(links, directed=False)
         _, self.leaders, self.sizes = np.unique(self.group, return_index=True, return_counts=True)
-        self._rivals: dict[int, list[int]] = {}
-        for one, other in self.group[self.cannot].tolist():
-            self._rivals.setdefault(one, []).append(other)
-            self._rivals.setdefault(other, []).append(one)
+        one, other = self.group[np.r_[self.cannot, self.cannot[:, ::-1]]].T
+        self._rivalry = np.bincount(one, minlength=len(self.sizes))
+        self._rivals = other[one.argsort()].astype(np.int64), np.r_[0, self._rivalry.cumsum()]
         self.constrained = bool(min_size > 1 or self.max_size < n or len(self.must) or len(self.cannot))
         self._refuse_the_impossible(n)
 
@@ -104,23 +103,44 @@ class Rules:
 
     def assigned(self, costs: ro.Array) -> ro.Array:
         """Labels that are cheap by `costs[point, label]`, and keep the rules as far as a greedy pass can."""
-        totals = np.zeros((len(self.sizes), self.k))
-        np.add.at(totals, self.group, costs)
+        totals = np.column_stack([np.bincount(self.group, column) for column in costs.T])
         if not self.violation(cheapest := totals.argmin(axis=1)[self.group]):
             return np.asarray(cheapest)
         # Groups that are hard to place choose first, then those with the most to lose.
         regret = np.ptp(np.sort(totals, axis=1)[:, :2], axis=1)
-        rivalry = np.bincount(self.group[self.cannot].ravel(), minlength=len(self.sizes))
-        labels, filled = np.full(len(self.sizes), -1), np.zeros(self.k, int)
-        unplaced = len(self.group)
-        for group in np.lexsort((-regret, -rivalry, -self.sizes)).tolist():
-            size = self.sizes[group]
-            unplaced -= size
-            missing = np.maximum(self.min_size - filled, 0)
-            faults = np.maximum(missing.sum() - np.minimum(missing, size) - unplaced, 0)
-            faults += np.maximum(filled + size - self.max_size, 0)
-            for rival in self._rivals.get(group, ()):
-                faults[labels[rival]] += labels[rival] >= 0
-            labels[group] = np.lexsort((totals[group], faults))[0]
-            filled[labels[group]] += size
+        order, labels = np.lexsort((-regret, -self._rivalry, -self.sizes)), np.full(len(self.sizes), -1)
+        _place(order, totals, self.sizes, self._rivals, (self.min_size, self.max_size), labels)
         return np.asarray(labels[self.group])
+
+
+@ro.jit
+def _place(
+    order: ro.Array,
+    totals: ro.Array,
+    sizes: ro.Array,
+    rivalries: tuple[ro.Array, ro.Array],
+    limits: tuple[int, int],
+    labels: ro.Array,
+) -> None:
+    """Each group in turn takes the cheapest of the labels that break the fewest rules."""
+    (rivals, firsts), (min_size, max_size), k = rivalries, limits, totals.shape[1]
+    filled, faults = np.zeros(k, np.int64), np.zeros(k, np.int64)
+    spare = -k * min_size  # unplaced points beyond those that the clusters still lack
+    for size in sizes:
+        spare += size
+    for group in order:
+        size, best = sizes[group], 0
+        for c in range(k):
+            surplus = size - min(max(min_size - filled[c], 0), size)
+            faults[c] = max(surplus - spare, 0) + max(filled[c] + size - max_size, 0)
+        for rival in rivals[firsts[group] : firsts[group + 1]]:
+            if labels[rival] >= 0:
+                faults[labels[rival]] += 1
+        for c in range(k):
+            if faults[c] < faults[best] or (
+                faults[c] == faults[best] and totals[group, c] < totals[group, best]
+            ):
+                best = c
+        spare -= size - min(max(min_size - filled[best], 0), size)
+        labels[group] = best
+        filled[best] += size
