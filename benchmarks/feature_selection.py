@@ -14,7 +14,9 @@ import numpy as np
 import pandas as pd
 from click.testing import CliRunner
 from peers.selectors_peer import MODELS
-from sklearn.base import clone
+from scipy.spatial.distance import cdist
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score, train_test_split
 
 from roframe.cli import main as command_line
@@ -34,6 +36,25 @@ NUMERIC = {
 INFORMATIVE = {
     f"X{i}"
     for i in (29, 49, 65, 106, 129, 154, 242, 282, 319, 337, 339, 379, 434, 443, 452, 454, 456, 473, 476, 494)
+}
+
+
+class EarlierRowWins(ClassifierMixin, BaseEstimator):
+    """Five nearest neighbors, with ties in the order of the rows."""
+
+    def fit(self, x, y):
+        self.x_, self.y_, self.classes_ = x, y, np.unique(y)
+        return self
+
+    def predict(self, x):
+        nearest = cdist(x, self.x_).round(9).argsort(axis=1, kind="stable")[:, :5]
+        return np.array([np.bincount(votes).argmax() for votes in self.y_[nearest]])
+
+
+# Where the paths part, ours must be that of the model with its one documented difference.
+REFERENCES = {
+    "kNN": ("tied distances", EarlierRowWins()),
+    "logistic": ("a converged fit", LogisticRegression(solver="newton-cholesky", tol=1e-12)),
 }
 
 
@@ -80,7 +101,12 @@ def agreement(model, x, y, selector, columns):
     base = path[step - 1] if step else set()
     rival = max(score(model, x, y, sorted(base | {column})) for column in set(columns) - base)
     gap = rival - score(model, x, y, sorted(path[step]))
-    return f"tie at step {step + 1}" if abs(gap) < 1e-12 else f"part at step {step + 1} by {gap:.2g}"
+    if abs(gap) < 1e-12:
+        return f"tie at step {step + 1}"
+    cause, reference = REFERENCES.get(model, ("", MODELS[model]))
+    subsets = [sorted(base | {column}) for column in range(x.shape[1]) if column not in base]
+    best = max(subsets, key=lambda each: cross_val_score(reference, x[:, each], y).mean())
+    return f"part at step {step + 1} by {gap:.2g}: {cause if set(best) == path[step] else 'UNEXPLAINED'}"
 
 
 def forward(arguments):
