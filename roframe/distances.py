@@ -20,7 +20,7 @@ _BLOCK = 2**20
 _ALIASES = {"manhattan": "cityblock", "l1": "cityblock", "l2": "euclidean"}
 
 
-def as_points(data: Any, *, keep_float32: bool = False) -> Array:
+def as_points(data: Any, *, keep_float32: bool = False, names: Any = None) -> Array:
     """Finite numbers with a point in each row, read-only. A float64 array in C order is not copied."""
     try:
         points = np.asarray(data)
@@ -35,8 +35,10 @@ def as_points(data: Any, *, keep_float32: bool = False) -> Array:
     if not (float(points.min()) >= -_LARGEST and float(points.max()) <= _LARGEST):
         row, column = np.argwhere(~(np.abs(points, dtype=float) <= _LARGEST))[0]
         held = "NaN" if np.isnan(points[row, column]) else points[row, column]
+        names = getattr(data, "columns", None) if names is None else names
+        label = "" if names is None else f" ({names[column]!r})"
         raise RoframeError(
-            f"The data hold {held} in row {row}, column {column}, counted from 0. "
+            f"The data hold {held} in row {row}, column {column}{label}, counted from 0. "
             f"Every number must be within {_LARGEST:g} of zero: fill it in or drop the row."
         )
     return frozen(points)
@@ -83,17 +85,23 @@ def blocks(rows: int, width: int, size: int = _BLOCK) -> list[slice]:
     return [slice(first, min(first + step, rows)) for first in range(0, rows, step)]
 
 
-def require_distinct(points: Array, k: int) -> None:
-    """Refuse more clusters than there are different rows."""
+def distinct_rows(points: Array, most: int) -> int:
+    """The number of different rows, counted no further than `most`."""
     seen = set()
     for row in points:
         seen.add(hash((row + 0.0).tobytes()))  # adding 0 turns -0.0 into 0.0
-        if len(seen) >= k:
-            return
-    raise RoframeError(
-        f"{k} clusters need as many distinct points, but the data (n_samples={len(points)}) "
-        f"hold {len(seen)}. Ask for fewer clusters."
-    )
+        if len(seen) == most:
+            break
+    return len(seen)
+
+
+def require_distinct(points: Array, k: int) -> None:
+    """Refuse more clusters than there are different rows."""
+    if (count := distinct_rows(points, k)) < k:
+        raise RoframeError(
+            f"{k} clusters need as many distinct points, but the data (n_samples={len(points)}) "
+            f"hold {count}. Ask for fewer clusters."
+        )
 
 
 def require_room(count: int, gigabytes: float, advice: str) -> None:

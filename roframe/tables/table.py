@@ -79,11 +79,12 @@ class Table:
 
     def _identifies(self, name: str) -> bool:
         cells = self.frame[name].dropna()
+        if cells.dtype != object and (cells.to_numpy() % 1).any():
+            return False
         varied = bool(cells.nunique() > max(len(cells) / 2, 2))
         if cells.dtype == object or not varied:
             return varied
-        values = cells.to_numpy(float)
         nameless = self.has_header and name == "column1"
-        counting = len(values) >= _LONG_COUNT and self.frame.shape[1] > 2 and (np.diff(values) == 1).all()
+        counting = len(cells) >= _LONG_COUNT and self.frame.shape[1] > 2 and (np.diff(cells) == 1).all()
         serial = cells.is_unique and (nameless or counting or _SERIAL_NAME.fullmatch(name))
-        return bool(serial or _ID_NAME.fullmatch(name)) and not (values % 1).any()
+        return bool(serial or _ID_NAME.fullmatch(name))

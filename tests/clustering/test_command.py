@@ -56,6 +56,15 @@ def test_the_table_comes_back_with_labels_and_memberships(table):
     )
 
 
+def test_a_mixture_is_not_swayed_by_a_text_column(table):
+    table[0].assign(region=["north", "south", "east", "west"] * 9).to_csv("points.csv", index=False)
+    facts = json.loads(run("cluster points.csv -k 3 --method gmm --seed 0 --json").stdout)
+    assert adjusted_rand_score(facts["labels"], table[1]) == 1 and "'region'" in facts["notes"][-1]
+    assert (
+        "3 columns: 'x', '$y^', 'region'" in run("cluster points.csv -k 3 --method gmm --keep region").stdout
+    )
+
+
 def test_it_says_how_it_scaled(table):
     assert "left as they are" in run("cluster points.csv -k 3").stdout
     table[0].assign(x=table[0]["x"] * 1e4).to_csv("points.csv", index=False)

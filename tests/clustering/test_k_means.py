@@ -64,6 +64,14 @@ def test_ga_merges_sets_of_centers(blobs):
     assert centers.ravel().tolist() == [0.25, 12, 30]
 
 
+@given(st.integers(0, 1000), st.integers(1, 12))
+def test_centers_merge_as_in_wards_method(seed, k):
+    centers = np.random.default_rng(seed).normal(size=(24, 3))
+    labels = cluster.AgglomerativeClustering(k).fit_predict(centers)
+    expected = sorted(centers[labels == c, 0].mean() for c in range(k))
+    assert sorted(merged(centers, np.ones(24), k)[:, 0]) == pytest.approx(expected)
+
+
 def test_a_checkpoint_resumes_exactly(tmp_path):
     posed = ro.problem("k-means", data=np.random.default_rng(0).normal(size=(400, 4)), k=25)
     whole = ro.solve(posed, "rhc", evaluations=60, seed=1)
@@ -118,6 +126,34 @@ def test_it_stands_in_for_scikit_learn(blobs):
     assert ours.cluster_centers_.dtype == ours.transform(points).dtype == np.float32
     assert ours.transform(points) == pytest.approx(theirs.transform(points), abs=1e-3)
     assert ours.score(points, sample_weight=weights) == pytest.approx(-theirs.inertia_, rel=1e-5)
+
+
+def test_scikit_learns_options_act():
+    points = np.random.default_rng(0).normal(size=(300, 3))
+    ours, theirs = (kind(6, init=points[:6], max_iter=1).fit(points) for kind in (KMeans, cluster.KMeans))
+    assert ours.cluster_centers_ == pytest.approx(theirs.cluster_centers_) and ours.n_iter_ == 1
+
+    def fitted(**options):
+        return KMeans(20, random_state=0, **options).fit(points)
+
+    assert fitted(max_iter=5, seconds=60).n_iter_ == fitted(max_iter=5, evaluations=9).n_iter_ == 5
+    assert fitted(max_iter=10_000).n_iter_ == fitted().n_iter_
+    repeated = fitted(n_init=4).result_
+    assert (repeated.details["runs"], repeated.stop_reason) == (4, "converged")
+    assert fitted(n_init=3, max_iter=2).n_iter_ == 6
+    polish = "hill-climb(neighborhood=hartigan)"
+    assert fitted(tol=0.9, optimizer=polish).inertia_ > fitted(tol=0, optimizer=polish).inertia_
+    assert fitted(init="random", max_iter=1).inertia_ != fitted(max_iter=1).inertia_
+    for name, value in {"n_init": 0, "max_iter": 0, "tol": -1, "algorithm": "quick", "init": "far"}.items():
+        with pytest.raises(ro.RoframeError, match=name):
+            fitted(**{name: value})
+
+
+def test_only_the_default_number_of_clusters_gives_way():
+    assert KMeans().fit_predict([[0], [5], [0], [9]]).tolist() == [0, 1, 0, 2]
+    assert len(KMeans().fit(np.eye(20)).cluster_centers_) == 8
+    with pytest.raises(ro.RoframeError, match="8 clusters need"):
+        KMeans(8).fit(np.eye(3))
 
 
 @pytest.mark.parametrize(

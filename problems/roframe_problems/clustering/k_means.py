@@ -1,7 +1,7 @@
 """k-means as a search over labels. Any labels have an exact error, so a repair may stay local."""
 
 import functools
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -29,10 +29,10 @@ _WORTHWHILE = 3e-4  # a relocation that gains less has only found its way back
 
 
 class SquaredError(Relocating):
-    def __init__(self, means: Means) -> None:
+    def __init__(self, means: Means, tolerance: float | None) -> None:
         self.means, self.k = means, means.k
         # A share of the error. With more points, small gains come ever more slowly and never run out.
-        self.negligible = 2e-5 * min(means.count / 1e6, 1) ** 2 + 1e-13
+        self.negligible = (2e-5 * min(means.count / 1e6, 1) ** 2 if tolerance is None else tolerance) + 1e-13
 
     def moves(self) -> tuple[int, ...]:
         return LLOYD, TRANSFER, SETTLE, RELOCATE
@@ -98,7 +98,13 @@ def _relocate_then_polish(spending: bool) -> ro.Spec:
     return ro.chain(f"rhc({ending})", "rhc(neighborhood=hartigan, patience=1, restarts=0)", shares=[9, 1])
 
 
-def k_means(k: Size, data: Any = None, file: File | None = None, weights: Any = None) -> ro.Problem:
+def k_means(
+    k: Size,
+    data: Any = None,
+    file: File | None = None,
+    weights: Any = None,
+    tolerance: Annotated[float, ro.Range(0)] | None = None,
+) -> ro.Problem:
     """Label points so that the sum of squared distances to their cluster's mean is least.
 
     Args:
@@ -106,10 +112,11 @@ def k_means(k: Size, data: Any = None, file: File | None = None, weights: Any = 
         data: The points, one to a row.
         file: A table of numbers, in place of data.
         weights: A number above 0 for each point.
+        tolerance: The share of the error below which a gain is none. By default it grows with the points.
     """
     means = Means(data_from("k-means", data, file), k, weights)
     return ro.Problem(
-        SquaredError(means),
+        SquaredError(means, tolerance),
         ro.Labels(means.count, k),
         maximize=False,
         bound=0.0,

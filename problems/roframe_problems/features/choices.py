@@ -79,7 +79,8 @@ class Choices:
         high = total if pair[1] is None else int(pair[1])
         if not (1 <= low <= min(high, total) and high >= fewest):
             raise ro.RoframeError(
-                f"n_features must be from {fewest} to {total}, since X has {total} feature(s)"
-                f"{f' and {self.forced} are included' if self.forced else ''}. Got {n_features!r}."
+                f"Cannot select {n_features!r} of {total} feature(s): "
+                f"the number must be from {fewest} to {total}"
+                f"{f', since {self.forced} are included' if self.forced else ''}."
             )
         return ro.Subset(self.count, max(low - self.forced, 0), min(high, total) - self.forced)

@@ -119,7 +119,7 @@ def command(
     """
     ks, method, seed = _counts(clusters), _method(method), seed_or_draw(seed)
 
-    from roframe.learn.clustering.tables import cluster_table, estimator_for
+    from roframe.learn.clustering.tables import cluster_table, dataset_for, estimator_for
     from roframe.plots.results import picture_path, save_figure
     from roframe.tables import check_output, read_table, write_table
 
@@ -128,12 +128,12 @@ def command(
         check_output(out, file)
     picture = None if plot is None else check_output(picture_path(plot), file, out)
     table = read_table(file, **reading)
-    data = table.dataset()
+    data = dataset_for(estimator, table)
     show_notes(data.notes)
     with output_to_stderr():
         found = cluster_table(data, method, estimator, ks, criterion, scale, seed)
     if as_json:
-        print_json(found.facts())
+        print_json(found.facts() | {"notes": data.notes})
     else:
         click.echo(found.text())
     if out is not None:

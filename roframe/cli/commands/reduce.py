@@ -61,11 +61,7 @@ def command(
         check_output(out, file)
     table = read_table(file, **reading)
     # Only lda reads the target, so the others keep the rows that lack it.
-    data = (
-        table.dataset(target)
-        if method == "lda"
-        else table.dataset(drop=[table.column(target)] if target else [])
-    )
+    data = table.dataset(target) if method == "lda" else table.dataset(drop=[target] if target else [])
     classes = None if data.target is None else target_of(data.target, "classification")[0]
     encoding = Encoding(data.features)
     x = encoding.apply(data.features)
@@ -76,12 +72,12 @@ def command(
     if scale:
         x = (x - x.mean(axis=0)) / np.where(encoding.numeric & (np.ptp(x, axis=0) > 0), x.std(axis=0), 1.0)
     reduction = reduce(x, classes, method, components, seed % 2**32)
-    show_notes([*data.notes, *reduction.notes])
+    show_notes(notes := [*data.notes, *reduction.notes])
     count = reduction.components.shape[1]
     facts = {"method": method, "components": count, **reduction.figures}
     facts |= {"rows": len(x), "columns": list(data.features), "scaled": scale, "seed": seed}
     if as_json:
-        print_json(facts)
+        print_json(facts | {"notes": notes})
     else:
         click.echo(_text(facts, reduction.figures))
     if out is not None:

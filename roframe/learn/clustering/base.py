@@ -5,17 +5,20 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from roframe.arrays import Array
-from roframe.distances import as_points
+from roframe.distances import as_points, distinct_rows
 from roframe.errors import RoframeError
+from roframe.learn.inputs import validated
 from roframe.learn.seeds import seed_from
+from roframe.options import whole
 from roframe.problems import Problem
 from roframe.result import Result
 from roframe.solving import solve
 
 _MOST_DENSE = 2**29
+_USUAL_CLUSTERS = 8
 
 
 class Clusterer(BaseEstimator):
@@ -32,17 +35,12 @@ class Clusterer(BaseEstimator):
         """X as a dense array of finite float32 or float64."""
         if not fitting:
             check_is_fitted(self)
-        try:
-            X = validate_data(
-                self,
-                X,
-                reset=fitting,
-                dtype=[np.float64, np.float32],
-                accept_sparse=self._sparse,
-                ensure_all_finite=False,
-            )
-        except ValueError as error:
-            raise RoframeError(str(error)) from None
+        checks = {
+            "dtype": [np.float64, np.float32],
+            "accept_sparse": self._sparse,
+            "ensure_all_finite": False,
+        }
+        X = validated(self, X, reset=fitting, **checks)
         if sparse.issparse(X):
             if X.shape[0] * X.shape[1] > _MOST_DENSE:
                 raise RoframeError(
@@ -50,7 +48,7 @@ class Clusterer(BaseEstimator):
                     f"{X.shape}. Reduce the columns first, for instance with TruncatedSVD."
                 )
             X = X.toarray()
-        return as_points(X, keep_float32=True)
+        return as_points(X, keep_float32=True, names=getattr(self, "feature_names_in_", None))
 
 
 class Searcher(Clusterer):
@@ -59,19 +57,20 @@ class Searcher(Clusterer):
     seconds: float | None
     random_state: Any
 
-    def _search(self, posed: Problem, start: Any = None) -> Result:
-        self.result_ = result = solve(
-            posed,
-            self.optimizer,
-            evaluations=self.evaluations,
-            seconds=self.seconds,
-            seed=seed_from(self.random_state),
-            start=start,
-        )
+    def _search(self, posed: Problem, **options: Any) -> Result:
+        usual = {"optimizer": self.optimizer, "evaluations": self.evaluations, "seconds": self.seconds}
+        self.result_ = result = solve(posed, seed=seed_from(self.random_state), **usual | options)
         if result.stop_reason == "interrupted":
             raise KeyboardInterrupt  # or Ctrl-C would end only one fit of a grid search
         self.n_iter_ = result.evaluations
         return result
+
+
+def cluster_count(n_clusters: Any, points: Array) -> int:
+    """With none given, scikit-learn's 8, or as many as there are distinct points."""
+    return (
+        distinct_rows(points, _USUAL_CLUSTERS) if n_clusters is None else whole("n_clusters", n_clusters, 1)
+    )
 
 
 def in_order_of_appearance(labels: Array) -> Array:

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from sklearn.base import clone
 from sklearn.metrics import silhouette_score
+from sklearn.pipeline import Pipeline
 
 from roframe.arrays import Array
 from roframe.distances import Metric, as_input, distance_matrix, require_distinct
@@ -54,26 +55,38 @@ class _Silhouettes:
         return float(silhouette_score(self.distances, labels, metric="precomputed")) if defined else 0.0
 
 
+def with_clusters(estimator: Any, k: int) -> Any:
+    """An unfitted copy that finds k clusters."""
+    return clone(estimator).set_params(
+        **{"n_clusters" if hasattr(estimator, "n_clusters") else "n_components": k}
+    )
+
+
 def _fitted(estimator: Any, X: Any, k: int, earlier: Any) -> Any:
     if isinstance(earlier, Agglomerative):  # one tree serves every k
         model = copy.copy(earlier)
         model.n_clusters = model.n_clusters_ = k
         model.labels_ = cut(model.linkage_matrix_, k)
         return model
-    name = "n_clusters" if "n_clusters" in estimator.get_params() else "n_components"
-    return clone(estimator).set_params(**{name: k}).fit(X)
+    return with_clusters(estimator, k).fit(X)
 
 
 def choose_k(estimator: Any, X: Any, ks: Iterable[int], criterion: Criterion | None = None) -> Choice:
     """Fit an estimator for each k, and keep the one with the greatest silhouette or the least BIC.
 
     By default a mixture is judged by BIC, and others by silhouette. The smaller k wins a tie.
+    A pipeline is judged on what reaches its last step.
     """
-    if not {"n_clusters", "n_components"} & estimator.get_params(deep=False).keys():
+    if isinstance(estimator, Pipeline):
+        preparing, (name, last) = clone(estimator)[:-1], estimator.steps[-1]
+        choice = choose_k(last, preparing.fit_transform(X) if preparing.steps else X, ks, criterion)
+        return choice._replace(estimator=Pipeline([*preparing.steps, (name, choice.estimator)]))
+    if not (hasattr(estimator, "n_clusters") or hasattr(estimator, "n_components")):
         raise RoframeError(
-            f"choose_k needs an estimator with n_clusters or n_components, got a {type(estimator).__name__}. "
-            "For a pipeline, transform X first and pass its last step."
+            f"choose_k needs an estimator with n_clusters or n_components, got {estimator!r:.80}."
         )
+    if not isinstance(ks, Iterable):
+        raise RoframeError(f"ks must be numbers to choose from, such as range(2, 11), got {ks!r:.80}.")
     counts = sorted({whole("k", k, 1) for k in ks})
     metric, mixture = getattr(estimator, "metric", "euclidean"), hasattr(estimator, "bic")
     chosen: Criterion = checked("criterion", criterion or ("bic" if mixture else "silhouette"), Criterion)

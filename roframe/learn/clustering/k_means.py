@@ -1,6 +1,6 @@
 """k-means behind scikit-learn's interface."""
 
-from typing import Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -8,11 +8,13 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, Transfor
 from sklearn.utils import check_random_state
 
 from roframe.arrays import Array
-from roframe.catalogue import problem
+from roframe.catalogue import optimizer, problem
 from roframe.distances import as_points, blocks
 from roframe.errors import RoframeError
-from roframe.learn.clustering.base import Searcher
-from roframe.options import whole
+from roframe.learn.clustering.base import Searcher, cluster_count
+from roframe.limits import UNLIMITED
+from roframe.options import Range, checked, whole
+from roframe.problems import Problem
 
 
 def _weights(given: Any, count: int) -> Array:
@@ -31,10 +33,15 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Se
     """k-means that relocates centers to get unstuck. It stands in for `sklearn.cluster.KMeans`.
 
     Args:
-        init: Centers to start from, or a function `(X, n_clusters, random_state)` that gives them.
-            With either of scikit-learn's names the start is k-means++.
+        n_clusters: By default 8, or the number of distinct rows if that is less.
+        init: The first start: `k-means++`, `random` rows, centers, or a function
+            `(X, n_clusters, random_state)` that gives them.
         optimizer, evaluations, seconds: As in `roframe.solve`. By default it stops when it stops gaining.
-        n_init, max_iter, tol, verbose, copy_x, algorithm: Accepted from scikit-learn's callers, and unused.
+        n_init: Whole searches, of which the best is kept. One is usually enough.
+        max_iter: The most evaluations in one search.
+        tol: The share of the error below which a gain is none. By default it follows the number of rows.
+        verbose: Draw a bar on standard error.
+        copy_x, algorithm: Any of scikit-learn's values. X is never changed, and distances are always pruned.
 
     Attributes:
         cluster_centers_: Sorted by their coordinates, unless `init` gave them an order.
@@ -45,7 +52,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Se
 
     def __init__(
         self,
-        n_clusters: int = 8,
+        n_clusters: int | None = None,
         *,
         init: Any = "k-means++",
         optimizer: Any = "auto",
@@ -53,8 +60,8 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Se
         seconds: float | None = None,
         random_state: Any = None,
         n_init: Any = "auto",
-        max_iter: int = 300,
-        tol: float = 1e-4,
+        max_iter: int | None = None,
+        tol: float | None = None,
         verbose: int = 0,
         copy_x: bool = True,
         algorithm: str = "lloyd",
@@ -70,24 +77,41 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Se
         return tags
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        X, k = self._read(X, fitting=True), whole("n_clusters", self.n_clusters, 1)
+        X = self._read(X, fitting=True)
+        checked("algorithm", self.algorithm, Literal["lloyd", "elkan"])
         points, weights = X, None if sample_weight is None else _weights(sample_weight, len(X))
         if weights is not None and not weights.all():
             points, weights = X[weights > 0], weights[weights > 0]
-        posed = problem("k-means", data=points, k=k, weights=weights)
+        k = cluster_count(self.n_clusters, points)
+        tolerance = checked("tol", self.tol, Annotated[float, Range(0)] | None)
+        posed = problem("k-means", data=points, k=k, weights=weights, tolerance=tolerance)
         means, given = posed.landscape.means, self._given_centers(X, k)
-        found = self._search(posed, None if given is None else means.around(given)).x
-        centers, self.labels_, self.inertia_ = means.model(found, X.dtype, sort=given is None)
+        start = None if given is None else means.around(given)
+        found = self._search(posed, start=start, progress=bool(self.verbose), **self._effort(posed)).x
+        centers, self.labels_, self.inertia_ = means.model(found, X.dtype, sort=isinstance(self.init, str))
         self.cluster_centers_, self._n_features_out = centers.astype(X.dtype), k
         if points is not X:
             self.labels_ = self._nearest(X)[0]
         return self
 
+    def _effort(self, posed: Problem) -> dict[str, Any]:
+        """`n_init` and `max_iter` as arguments of `solve`. The problem's own budget need not be spent."""
+        searches = 1 if self.n_init == "auto" else whole("n_init", self.n_init, 1)
+        effort = {} if searches == 1 else {"optimizer": optimizer("restarts", self.optimizer, times=searches)}
+        most = UNLIMITED if self.max_iter is None else searches * whole("max_iter", self.max_iter, 1)
+        posed.budget = min(searches * posed.default_budget(), most)
+        if self.max_iter is None or (self.evaluations is None and self.seconds is None):
+            return effort
+        return effort | {"evaluations": most if self.evaluations is None else min(self.evaluations, most)}
+
     def _given_centers(self, X: Array, k: int) -> Array | None:
         if isinstance(self.init, str):
             if self.init not in ("k-means++", "random"):
                 raise RoframeError(f"init must be 'k-means++', 'random' or centers, got {self.init!r}.")
-            return None
+            if self.init == "k-means++":
+                return None
+            rows = check_random_state(self.random_state).choice(len(X), k, replace=False)
+            return np.array(X[rows], float)
         given = self.init(X, k, check_random_state(self.random_state)) if callable(self.init) else self.init
         if (centers := as_points(given)).shape != (k, X.shape[1]):
             raise RoframeError(

@@ -8,14 +8,14 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, Transfor
 from roframe.arrays import Array
 from roframe.catalogue import problem
 from roframe.distances import GIGABYTES, Metric, Ruler
-from roframe.learn.clustering.base import Searcher
-from roframe.options import whole
+from roframe.learn.clustering.base import Searcher, cluster_count
 
 
 class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Searcher):
     """Clusters around k of the rows themselves, under any metric.
 
     Args:
+        n_clusters: By default 8, or the number of distinct rows if that is less.
         metric: A name from SciPy's `cdist`, a function of two rows, or `precomputed`. With that, `fit` takes
             a square matrix, and other methods take the distances from new rows to those it was fitted on.
         gigabytes: The most that the distances may take.
@@ -29,7 +29,7 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, 
 
     def __init__(
         self,
-        n_clusters: int = 8,
+        n_clusters: int | None = None,
         metric: Metric = "euclidean",
         *,
         gigabytes: float = GIGABYTES,
@@ -43,7 +43,8 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, 
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        X, k = self._read(X, fitting=True), whole("n_clusters", self.n_clusters, 1)
+        X = self._read(X, fitting=True)
+        k = cluster_count(self.n_clusters, X)
         posed = problem("k-medoids", data=X, k=k, metric=self.metric, gigabytes=self.gigabytes)
         result = self._search(posed)
         self.medoid_indices_, self.inertia_, self._n_features_out = np.flatnonzero(result.x), result.value, k

@@ -8,18 +8,18 @@ import pandas as pd
 
 from roframe.arrays import Array
 from roframe.clock import now
-from roframe.distances import as_points
+from roframe.distances import as_points, distinct_rows
 from roframe.errors import RoframeError
 from roframe.learn.clustering.agglomerative import Agglomerative
-from roframe.learn.clustering.choosing import Choice, choose_k
+from roframe.learn.clustering.choosing import Choice, choose_k, with_clusters
 from roframe.learn.clustering.k_means import KMeans
 from roframe.learn.clustering.k_medoids import KMedoids
 from roframe.learn.clustering.mixture import GaussianMixture
 from roframe.learn.clustering.scaling import Scaled, scaled
 from roframe.learn.clustering.search import SearchClustering
 from roframe.plots.clusters import draw_choice, draw_clusters, draw_dendrogram
-from roframe.tables import Dataset, Encoding
-from roframe.tables.names import unique_names
+from roframe.tables import Dataset, Encoding, Table
+from roframe.tables.names import counted, listed, unique_names
 
 _MOST_BY_DEFAULT = 10
 _MOST_LISTED = 30
@@ -57,7 +57,7 @@ class Clustered:
     method: str
     model: Any
     choice: Choice | None
-    columns: list[str]
+    encoding: Encoding
     scaling: Scaled
     seconds: float
     seed: int
@@ -93,18 +93,18 @@ class Clustered:
 
     def facts(self) -> dict[str, Any]:
         facts = self._search_facts() | {"labels": self.labels, "k": self.k, "method": self.method}
-        facts |= {"sizes": np.bincount(self.labels, minlength=self.k), "columns": self.columns}
+        facts |= {"sizes": np.bincount(self.labels, minlength=self.k), "columns": self.encoding.names}
         facts |= {"scaling": self.scaling.how}
         if self.choice:
             facts |= {"criterion": self.choice.criterion, "curve": self.choice.curve}
         return facts
 
     def text(self) -> str:
-        facts = self.facts()
+        facts, columns = self.facts(), list(dict.fromkeys(self.encoding.sources))
         sizes = " ".join(map(str, facts["sizes"][:_MOST_LISTED])) + " ..." * (self.k > _MOST_LISTED)
         lines = {
             "method": self.method if self.method in _VALUES else f"{self.method} linkage",
-            "table": f"{len(self.labels):,} rows, {len(self.columns):,} columns",
+            "table": f"{len(self.labels):,} rows, {counted(len(columns), 'column')}: {listed(columns)}",
             "scaling": self.scaling.account,
             "clusters": f"{self.k:,}" + (f", chosen by {self.choice.criterion}" if self.choice else ""),
             "sizes": sizes,
@@ -134,7 +134,9 @@ class Clustered:
             draw_dendrogram(self.model.linkage_matrix_, self.k, axes[0])
         else:
             unit = "" if self.scaling.how == "none" else " (scaled)"
-            draw_clusters(self.scaling.points, self.labels, axes[0], [name + unit for name in self.columns])
+            draw_clusters(
+                self.scaling.points, self.labels, axes[0], [name + unit for name in self.encoding.names]
+            )
         if self.choice:
             draw_choice(self.choice.curve, self.choice.criterion, self.k, axes[1])
         return figure
@@ -147,6 +149,22 @@ def _curve_text(choice: Choice) -> str:
     for (k, value), bar in zip(choice.curve.items(), bars, strict=True):
         lines.append(f"{k:>5}  {value:>12.6g}  {'#' * round(bar)}{' <' * (k == choice.k)}")
     return "\n".join(lines)
+
+
+def dataset_for(estimator: Any, table: Table) -> Dataset:
+    """A mixture takes only numbers, if there are any. Its components would shrink onto 0/1 columns."""
+    data = table.dataset()
+    worded = [
+        name for name, cells in data.features.items() if cells.dtype == object and name not in table.kept
+    ]
+    shrinks = isinstance(estimator, GaussianMixture) and estimator.variance is None
+    if shrinks and 0 < len(worded) < data.features.shape[1]:
+        data = table.dataset(drop=worded)
+        data.notes.append(
+            f"Left out {counted(len(worded), 'text column')}, which no Gaussian fits: {listed(worded)}. "
+            "--keep takes one in."
+        )
+    return data
 
 
 def cluster_table(
@@ -167,12 +185,12 @@ def cluster_table(
     if by_distance and (ks or criterion):
         raise RoframeError("Give one rule to stop by: -k, --distance or --share.")
     if not (ks or by_distance):
-        distinct = len(np.unique(points, axis=0))
-        ks = list(range(2, min(_MOST_BY_DEFAULT, distinct, len(points) // 2) + 1)) or [min(distinct, 2)]
+        distinct = distinct_rows(points, _MOST_BY_DEFAULT)
+        ks = list(range(2, min(distinct, len(points) // 2) + 1)) or [min(distinct, 2)]
     choice = None
     if len(ks) > 1 or criterion:
         choice = choose_k(estimator, scaling.points, ks, criterion)
     elif ks:
-        estimator.set_params(**{"n_components" if method == "gaussian-mixture" else "n_clusters": ks[0]})
+        estimator = with_clusters(estimator, ks[0])
     model = choice.estimator if choice else estimator.fit(scaling.points)
-    return Clustered(method, model, choice, encoding.names, scaling, now() - began, seed)
+    return Clustered(method, model, choice, encoding, scaling, now() - began, seed)

@@ -7,11 +7,12 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from roframe.arrays import Array
 from roframe.errors import RoframeError
 from roframe.information import mutual_information_with
+from roframe.learn.inputs import validated
 from roframe.learn.seeds import seed_from
 from roframe.learn.selection.targets import holds_classes
 from roframe.options import checked, normal_name, whole
@@ -56,9 +57,9 @@ class FilterSelector(SelectorMixin, BaseEstimator):
             "criterion", _SYNONYMS.get(normal_name(str(self.criterion)), self.criterion), Criterion
         )
         if criterion == "variance":
-            X = validate_data(self, X, dtype=np.float64)
+            X = validated(self, X, dtype=np.float64)
         else:
-            X, y = validate_data(self, X, y, dtype=np.float64)
+            X, y = validated(self, X, y, dtype=np.float64)
         width = X.shape[1]
         count = max(width // 2, 1) if self.n_features is None else whole("n_features", self.n_features, 1)
         if count > width:

@@ -8,11 +8,12 @@ from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
 from sklearn.feature_selection import SelectorMixin
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from roframe import catalogue
 from roframe.arrays import Array
 from roframe.errors import RoframeError
+from roframe.learn.inputs import validated
 from roframe.learn.seeds import seed_from
 from roframe.learn.selection.curve import draw_curve
 from roframe.limits import UNLIMITED
@@ -109,9 +110,9 @@ class WrapperSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         finite = "allow-nan" if get_tags(self).input_tags.allow_nan else True
         checks = {"accept_sparse": "csc", "ensure_all_finite": finite, "ensure_min_samples": 2}
         if y is None:
-            X = validate_data(self, X, y, **checks)
+            X = validated(self, X, y, **checks)
         else:
-            X, y = validate_data(self, X, y, multi_output=True, **checks)
+            X, y = validated(self, X, y, multi_output=True, **checks)
         seed, optimizer = seed_from(self.random_state), catalogue.optimizer(self.optimizer)
         problem = catalogue.problem(
             "feature-subset",
