@@ -46,11 +46,9 @@ class Engine:
         raise NotImplementedError
 
 
-def in_processes(
-    function: Callable[..., T], tasks: Iterable[tuple[Any, ...]], workers: int, **options: Any
-) -> Iterator[T]:
+def in_processes(function: Callable[..., T], tasks: Iterable[tuple[Any, ...]], workers: int) -> Iterator[T]:
     """The outcomes of the tasks, in the order in which they finish."""
-    options |= {"backend": "loky", "return_as": "generator_unordered"}
+    options = {"backend": "loky", "return_as": "generator_unordered"}
     try:
         yield from in_parallel(function, tasks, workers, **options)
     except BrokenExecutor as error:

@@ -1,5 +1,6 @@
 """Finds, before anything runs, the optimizers that refuse a problem."""
 
+import copy
 import itertools
 import math
 import time
@@ -37,6 +38,8 @@ def misfits(prepared: Prepared) -> list[str]:
 def _refusal(problem: Problem, optimizer: Spec, limits: dict[str, Any]) -> str | None:
     if not is_built_in(optimizer.factory):  # it may crash, which must cost a worker and not the study
         return None
+    problem = copy.copy(problem)
+    problem.sampler = None  # a walk draws its start when it is built, which may be dear or need compiling
     run = Run(Evaluator(problem), optimizer, Rng(0))
     run.begin(Budget(limits.get("evaluations", UNLIMITED), limits.get("seconds", math.inf)))
     try:

@@ -26,7 +26,7 @@ def drawn(parts: list[str | Panels], workers: int, meanwhile: Callable[[], None]
     done: dict[int, str] = {}
     if workers > 1 and len(plots) >= _WORTH_SHARING:
         with contextlib.suppress(WorkerDied):
-            for index, image in in_processes(_draw, plots, workers, pre_dispatch="all"):
+            for index, image in in_processes(_draw, plots, workers):
                 if not done:
                     meanwhile()
                 done[index] = image
