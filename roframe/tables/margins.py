@@ -1,13 +1,16 @@
-"""Rows at the foot of a table that are no data: remarks and totals."""
+"""Rows that are no data: remarks and totals at the foot of a table, and subtotals within it."""
 
 import re
 
 import numpy as np
 import pandas as pd
 
+from roframe.arrays import Array
 from roframe.tables.numerals import is_number
 
 _SUMMARY = re.compile(r"(grand )?(totals?|totaal|totale|sum|summe|gesamt|average|mean)\W*", re.IGNORECASE)
+_SUBTOTAL = re.compile(r"\b(sub-?)?totals?\b", re.IGNORECASE)
+_ROUNDING = 1e-4  # cells are often saved as they were shown
 _MAX_FOOTER = 20  # more such rows are data with gaps
 
 
@@ -34,6 +37,21 @@ def _is_margin(cells: pd.DataFrame, index: int) -> bool:
     return any((cells.iloc[:, column] == word).sum() <= 1 for column, word in labels)
 
 
+def subtotals(frame: pd.DataFrame) -> Array:
+    """A mask of the rows that are labelled as totals, if most do sum up the rows since the last one."""
+    marked = np.zeros(len(frame), bool)
+    for name in frame.columns[frame.dtypes == np.dtype(object)]:
+        marked |= frame[name].isin(list(filter(_SUBTOTAL.search, frame[name].dropna().unique()))).to_numpy()
+    if not marked.any():
+        return marked
+    numbers = frame.select_dtypes("number").to_numpy(float)
+    with np.errstate(all="ignore"):
+        running = np.nancumsum(np.where(marked[:, None], 0, numbers), axis=0)[marked]
+        sums = np.diff(running, axis=0, prepend=0)
+        summed = (np.isclose(sums, numbers[marked], rtol=_ROUNDING, atol=0) & (sums != 0)).any(axis=1)
+    return marked if summed.mean() > 0.5 and marked.sum() > 1 else np.zeros_like(marked)
+
+
 def ends_in_sums(frame: pd.DataFrame) -> bool:
     """Whether the last row holds only its columns' sums or means, and no label that other rows have."""
     numbers = frame.select_dtypes("number")
@@ -43,8 +61,7 @@ def ends_in_sums(frame: pd.DataFrame) -> bool:
     given = numbers.columns[numbers.iloc[-1].notna()]
     last, above = numbers[given].iloc[-1].to_numpy(float), numbers[given].iloc[:-1].astype(float)
     with np.errstate(all="ignore"):
-        # Cells are often saved as they were shown, rounded.
-        summed = np.isclose(above.sum(), last, rtol=1e-4, atol=0)
+        summed = np.isclose(above.sum(), last, rtol=_ROUNDING, atol=0)
         averaged = np.isclose(above.mean(), last, rtol=2e-2, atol=0)
         telling = summed & (np.abs(last) > above.abs().max().to_numpy() * (1 if summed.sum() > 1 else 2))
     return bool(telling.any() and (summed | averaged).all())

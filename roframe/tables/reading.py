@@ -15,7 +15,7 @@ from roframe.errors import RoframeError
 from roframe.options import checked, whole
 from roframe.tables.columns import Column, decimal_mark
 from roframe.tables.layout import SPACE, Layout, find_layout
-from roframe.tables.margins import ends_in_sums, without_footer
+from roframe.tables.margins import ends_in_sums, subtotals, without_footer
 from roframe.tables.names import counted, find_names, in_file, listed, unique_names
 from roframe.tables.numerals import number
 from roframe.tables.sources import load
@@ -88,7 +88,7 @@ def read_table(
         if codes := [value for each in gaps if (value := number(each, ".")) is not None]:
             plain = plain.mask(plain.isin(codes))
         values = _values(columns, plain, mark, verbatim, decimal, layout.separator, notes)
-        frame = _trimmed(pd.concat([plain, values], axis=1)[names], notes)
+        frame = _trimmed(pd.concat([plain, values], axis=1)[names], worded, notes)
     return Table(path, frame, layout.header is not None, notes, dropped, kept, worded)
 
 
@@ -205,7 +205,7 @@ def _values(
     return pd.DataFrame(values, plain.index)
 
 
-def _trimmed(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+def _trimmed(frame: pd.DataFrame, worded: list[str], notes: list[str]) -> pd.DataFrame:
     empty = list(frame.columns[frame.isna().all()])
     if len(empty) == frame.shape[1]:
         raise RoframeError("it holds no values.")
@@ -215,6 +215,12 @@ def _trimmed(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     if gaps.any():
         notes.append(f"Skipped {counted(gaps.sum(), 'row')} of nothing but gaps.")
     frame = frame[~gaps].drop(columns=empty).copy()
+    if (partial := subtotals(frame.drop(columns=worded, errors="ignore"))).any():
+        notes.append(
+            f"Left out {counted(partial.sum(), 'row')} of subtotals, from row {frame.index[partial][0]} on. "
+            "--text with the column of their labels keeps them."
+        )
+        frame = frame[~partial]
     if ends_in_sums(frame):
         notes.append(f"Left out row {frame.index[-1]}, which holds the totals.")
         return frame.iloc[:-1]

@@ -56,6 +56,8 @@ SPELLINGS = {
     "totals with no label": CLEAN + "11.25,46254,\n",
     "totals under any label": CLEAN + "11.25,46254,All of them\n",
     "full-width letters and a period": CLEAN.replace("45000,yes", "45000,\uff59es").replace("7,no", "7,no."),
+    "subtotals": CLEAN.replace("4,7", "0.25,46230,East Total\n4,7")
+    + "11,24,West Total\n11.25,46254,Grand Total\n",
     "letter case in values": CLEAN.replace("45000,yes", "45000,YES"),
 }
 
@@ -169,6 +171,12 @@ def test_codes_keep_their_digits(read):
 def test_a_code_far_down_keeps_its_zero(read):
     frame = read("zip;x\n" + "90210;1,05\n" * 150 + "01234;0,5\n").frame
     assert frame.iloc[-1].tolist() == ["01234", 0.5]
+
+
+def test_total_is_a_category_where_it_sums_nothing_up_or_is_wanted(read):
+    assert len(read(CLEAN.replace("no", "Total")).frame) == 6
+    content = "sex,n\nf,1\nm,2\ntotal,3\nf,5\nm,4\ntotal,9\n"
+    assert len(read(content).frame) == 4 and len(read(content, text=["sex"]).frame) == 6
 
 
 def test_a_rounded_mean_beside_a_sum_is_no_data(read):
