@@ -119,26 +119,29 @@ class CodeColumns(NamedTuple):
         for row in range(len(self.order)):
             self.slots[self.codes[i, row]] += 1
 
-    def group(self, i: int) -> None:
+    def group(self, i: int) -> int:
+        """Returns the places filled. A sample whose code is unique adds 1 log 1 to a pair, and gets none."""
         self.tally(i)
         first = 0
         for code in range(len(self.slots)):
-            size, self.slots[code] = self.slots[code], first
+            size = self.slots[code] if self.slots[code] > 1 else 0
+            self.slots[code] = first if size else -1
             for place in range(first, first + size):
                 self.firsts[place] = first
             first += size
         for row in range(len(self.order)):
-            self.order[self.slots[self.codes[i, row]]] = row
-            self.slots[self.codes[i, row]] += 1
+            if self.slots[self.codes[i, row]] >= 0:
+                self.order[self.slots[self.codes[i, row]]] = row
+                self.slots[self.codes[i, row]] += 1
+        return first
 
     def against(self, i: int, others: Array, out: Array) -> None:
-        self.group(i)
-        table, slots, samples = self.terms.table, self.slots, len(self.order)
+        table, slots, samples, filled = self.terms.table, self.slots, len(self.order), self.group(i)
         for t in range(len(others)):
             codes, joint = self.codes[others[t]], 0
-            for place in range(samples):
+            for place in range(filled):
                 # A slot counts up from its group's floor, above all earlier counts, so none is ever cleared.
-                code, floor = codes[self.order[place]], (t + 1) * samples + self.firsts[place]
+                code, floor = codes[self.order[U(place)]], (t + 1) * samples + self.firsts[U(place)]
                 seen = max(slots[code] - floor, 0)
                 slots[code] = floor + seen + 1
                 joint += table[U(seen + 1)] - table[U(seen)]

@@ -12,6 +12,8 @@ from roframe.errors import RoframeError
 
 def kl_divergence(p: Any, q: Any) -> float:
     """D(p || q) of two distributions of one shape. It is infinite if q rules out something that p allows."""
+    if hasattr(p, "keys") and hasattr(q, "keys") and list(p.keys()) != list(q.keys()):
+        raise RoframeError("p and q are paired by position, but their labels differ. Put them in one order.")
     p, q = _distribution(p, "p"), _distribution(q, "q")
     if p.shape != q.shape:
         raise RoframeError(f"p and q must have one shape, got {p.shape} and {q.shape}.")

@@ -29,7 +29,7 @@ def test_two_fair_coins(copies):
 
 @given(
     samples=st.sampled_from([1, 2, 63, 64, 65, 200]),
-    span=st.sampled_from([1, 2, 3, 40, 10**12]),
+    span=st.sampled_from([1, 2, 3, 40, 900, 10**12]),
     low=st.sampled_from([0, -1, 2**40]),
     seed=st.integers(0, 99),
 )
@@ -110,6 +110,7 @@ def test_mutual_information_is_the_divergence_from_independence():
         (info.kl_divergence, [[1.5, -0.5], [0.5, 0.5]], "not a probability"),
         (info.kl_divergence, [[1], [math.nan]], "not a probability"),
         (info.kl_divergence, [[1], [0.5, 0.5]], "one shape"),
+        (info.kl_divergence, [pd.Series({"a": 1, "b": 0}), pd.Series({"b": 1, "a": 0})], "labels differ"),
         (info.kl_divergence, ["a", [1]], "array of probabilities"),
     ],
 )
