@@ -130,3 +130,26 @@ def test_random_moves_reach_exactly_the_neighbors(name, space, start, expected):
 def test_listed_moves_of_a_mix_are_those_of_its_members():
     optimizer = "hill-climb(neighborhood=mix(swap, insertion(1)))"
     assert neighbors_seen(optimizer, ro.Permutation(5), TOUR, 500) == SWAPS | moved_one(TOUR)
+
+
+def test_toggle_reaches_every_item_of_a_long_row():
+    members = {0, 127, 128, 299}
+    start = tuple(i in members for i in range(300))
+    seen = neighbors_seen("rhc(restarts=0, patience=99999)", ro.Subset(300, 4, 4), start, 3000)
+    assert {sum(row) for row in seen} == {4}
+    assert np.array(list(seen)).any(axis=0).all()
+    assert all(any(not row[member] for row in seen) for member in members)
+
+
+@pytest.mark.parametrize(
+    ("name", "space", "mothers", "fathers", "cause"),
+    [
+        ("uniform", ro.Bits(2), [[0, 1]] * 3, [[1, 1]], r"shapes \(3, 2\) and \(1, 2\)"),
+        ("one-point", ro.Bits(2), [0, 1], [1, 1], "rows of 2 numbers"),
+        ("blend", ro.Reals(0, 1, 2), [[0, 1, 1]], [[1, 1, 1]], "rows of 2 numbers"),
+        ("order", ro.Permutation(2), [[0, 1]], [[1, 2]], "A parent is not in Permutation"),
+    ],
+)
+def test_parents_that_do_not_fit_are_refused(name, space, mothers, fathers, cause):
+    with pytest.raises(ro.RoframeError, match=cause):
+        breed(name, space, mothers, fathers)

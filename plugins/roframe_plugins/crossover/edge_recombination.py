@@ -24,7 +24,7 @@ def _next_city(links: ro.Array, place: ro.Array, city: int, random: ro.Random) -
 @ro.jit
 def _breed(mothers: ro.Array, fathers: ro.Array, children: ro.Array, random: ro.Random) -> None:
     n = children.shape[1]
-    links = np.empty((n, 4), np.int64)
+    links = np.zeros((n, 4), np.int64)
     unvisited, place = np.empty(n, np.int64), np.empty(n, np.int64)
     for row in range(len(children)):
         for i in range(n):
@@ -45,4 +45,4 @@ def _breed(mothers: ro.Array, fathers: ro.Array, children: ro.Array, random: ro.
 def edge_recombination(problem: ro.Problem) -> ro.Crossover:
     """A tour made, as far as can be, of edges that its parents have."""
     problem.require("edge-recombination", ro.Permutation)
-    return pairwise(_breed)
+    return pairwise(problem, _breed)

@@ -55,9 +55,9 @@ def _bounds(problem: ro.Problem, name: str) -> tuple[ro.Array, ro.Array, bool]:
 
 def blend(problem: ro.Problem, alpha: Annotated[float, ro.Range(0, 10)] = 0.5) -> ro.Crossover:
     """Each number is uniform between the parents' and `alpha` of their distance beyond (BLX-alpha)."""
-    return pairwise(_blend, _bounds(problem, "blend"), alpha)
+    return pairwise(problem, _blend, _bounds(problem, "blend"), alpha)
 
 
 def simulated_binary(problem: ro.Problem, eta: Annotated[float, ro.Range(0)] = 2.0) -> ro.Crossover:
     """Each number lies near one parent's, and the nearer the greater `eta` (Deb and Agrawal, 1995)."""
-    return pairwise(_simulate_binary, _bounds(problem, "simulated-binary"), eta)
+    return pairwise(problem, _simulate_binary, _bounds(problem, "simulated-binary"), eta)

@@ -27,4 +27,4 @@ def _breed(mothers: ro.Array, fathers: ro.Array, children: ro.Array, random: ro.
 def order(problem: ro.Problem) -> ro.Crossover:
     """A stretch of one parent, followed by the remaining values in the other's order."""
     problem.require("order", ro.Permutation)
-    return pairwise(_breed)
+    return pairwise(problem, _breed)

@@ -4,11 +4,18 @@ from typing import Any, NamedTuple
 
 import roframe as ro
 from roframe_plugins.neighborhoods.flip import flip_of
+from roframe_plugins.subset_sizes import BLOCK, members_in, size_of
 
 
 @ro.jit(inline=True)
 def _nth_holding(x: ro.Array, value: int, nth: int) -> int:
-    for i in range(len(x)):
+    first = 0
+    while first + BLOCK < len(x):
+        holding = members_in(x, first) if value else BLOCK - members_in(x, first)
+        if holding > nth:
+            break
+        first, nth = first + BLOCK, nth - holding
+    for i in range(first, len(x)):
         nth -= x[i] == value
         if nth < 0:
             return i
@@ -16,16 +23,8 @@ def _nth_holding(x: ro.Array, value: int, nth: int) -> int:
 
 
 @ro.jit(inline=True)
-def _size(x: ro.Array) -> int:
-    size = 0
-    for i in range(len(x)):
-        size += int(x[i])
-    return size
-
-
-@ro.jit(inline=True)
 def random_toggle(x: ro.Array, min_size: int, max_size: int, random: ro.Random) -> ro.Move:
-    size = _size(x)
+    size = size_of(x)
     add, drop, exchange = size < max_size, size > min_size, 0 < size < len(x)
     if not (add or drop or exchange):
         return ro.Move(ro.NONE, 0, 0, 0, 0.0)
@@ -54,7 +53,7 @@ class Toggle(NamedTuple):
         return len(x), len(x)
 
     def move_at(self, landscape: Any, x: ro.Array, row: int, column: int, random: ro.Random) -> ro.Move:
-        if row == column and self.min_size <= _size(x) + 1 - 2 * x[row] <= self.max_size:
+        if row == column and self.min_size <= size_of(x) + 1 - 2 * x[row] <= self.max_size:
             return flip_of(x, row)
         return ro.Move(ro.SWAP if x[row] > x[column] else ro.NONE, row, column, 0, 0.0)
 

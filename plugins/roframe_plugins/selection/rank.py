@@ -12,9 +12,8 @@ def rank(problem: ro.Problem, pressure: Annotated[float, ro.Range(1, 2)] = 2.0) 
 
     def select(scores: ro.Array, count: int, rng: ro.Rng) -> ro.Array:
         _, group, sizes = np.unique(scores, return_inverse=True, return_counts=True)
-        standing = (sizes.cumsum() - (sizes + 1) / 2)[group] / max(
-            len(scores) - 1, 1
-        )  # ties share their mean
+        ranks = (sizes.cumsum() - (sizes + 1) / 2)[group]  # ties share their mean
+        standing = ranks / max(len(scores) - 1, 1)
         weights = 2 - pressure + 2 * (pressure - 1) * standing if len(scores) > 1 else np.ones(1)
         return rng.choice(len(scores), count, p=weights / weights.sum())
 
