@@ -166,6 +166,20 @@ def test_the_gaussian_travels_along_a_curved_valley():
     assert ro.solve(problem, "mimic", evaluations=30_000, target=1e-6, seed=0).stop_reason == "target"
 
 
+def test_the_gaussian_keeps_its_pace_when_a_generation_replaces_every_kept_row():
+    problem = ro.Problem(lambda x: ((x - 9) ** 2).sum(axis=1), ro.Reals(-10, 10, 10), False, batch=True)
+    runs = outcomes(problem, "mimic(population=100, keep=0.1)", 12_000)
+    assert np.median([run.value for run in runs]) < 1e-6
+
+
+def test_the_default_tree_of_a_long_row_stands_for_some_generations(monkeypatch):
+    trees, build = [], nx.maximum_spanning_tree
+    monkeypatch.setattr(nx, "maximum_spanning_tree", lambda graph: trees.append(1) or build(graph))
+    result = ro.solve(ro.problem("flip-flop", n=600), "mimic", evaluations=60_000, seed=0)
+    assert len(trees) == pytest.approx(result.iterations / 3, abs=3)
+    assert result.value > 500
+
+
 def test_linkage_sets_are_the_blocks_and_their_unions():
     rng = np.random.default_rng(0)
     block_of = rng.permutation(np.arange(12) // 3)

@@ -138,7 +138,7 @@ def test_links_that_chance_explains_are_not_sampled():
 
 @pytest.mark.parametrize("model", ["chain", "tree"])
 def test_the_gaussian_keeps_means_spreads_and_correlations(model):
-    steps = np.random.default_rng(0).normal(size=(3000, 2))
+    steps = np.random.default_rng(0).normal(size=(3003, 2))
     rows = np.column_stack([5 + steps[:, 0], 1e-3 * (0.6 * steps[:, 1] - 0.8 * steps[:, 0])])
     space = ro.Reals(-100, 100, 2)
     samples = resampled(model, space, rows, 20_000)

@@ -4,7 +4,8 @@ import numpy as np
 
 import roframe as ro
 from roframe_plugins.models.categorical import Categorical
-from roframe_plugins.models.structures import Structure
+from roframe_plugins.models.structures import Linking
+from roframe_plugins.subset_sizes import bring_within
 
 U = np.uint64
 
@@ -59,16 +60,11 @@ class Binary(Categorical):
 class Subsets(Binary):
     """Bits, brought within the size limits by dropping the rarer items or adding the commoner ones."""
 
-    def __init__(self, space: ro.Subset, structure: Structure | None, prune: bool, positions: int) -> None:
-        super().__init__(space.low, space.high, structure, prune, positions)
+    def __init__(self, space: ro.Subset, linking: Linking, positions: int) -> None:
+        super().__init__(space.low, space.high, linking, positions)
         self.limits = space.min_size, space.max_size
 
     def sample(self, count: int, rng: ro.Rng) -> ro.Array:
-        rows = super().sample(count, rng)
-        sizes = rows.sum(axis=1)
-        allowed = sizes.clip(*self.limits)
-        wrong = (sizes != allowed).nonzero()[0]
         # The noise outweighs the frequencies, or a novel item would always be the one to go.
-        claims = 2 * rows[wrong] + self.codes.mean(axis=0) / 2 + rng.random((len(wrong), rows.shape[1]))
-        rows[wrong[:, None], (-claims).argsort(axis=1)] = np.arange(rows.shape[1]) < allowed[wrong, None]
-        return rows
+        claims = self.codes.mean(axis=0) / 2
+        return bring_within(super().sample(count, rng), self.limits, lambda at: claims, rng)

@@ -1,26 +1,28 @@
 """The models by name, and how each is made for each space."""
 
-from collections.abc import Iterator
+import math
 from typing import Any
 
 import numpy as np
 
 import roframe as ro
+from roframe_plugins.mixed_spaces import leaves
 from roframe_plugins.models.bits import Binary, Subsets
 from roframe_plugins.models.categorical import Categorical
 from roframe_plugins.models.combined import Checked, Product, Rivals
 from roframe_plugins.models.gaussian import Gaussian
 from roframe_plugins.models.orders import Adjacency, Positions
-from roframe_plugins.models.structures import MAX_LINKED, Structure, greedy_chain, spanning_tree
+from roframe_plugins.models.structures import MAX_LINKED, Linking, greedy_chain, spanning_tree
 
 _SPACES = ro.Bits, ro.Labels, ro.Integers, ro.Reals, ro.Permutation, ro.Subset
 _MAX_UNPACKED = 1000  # positions other than bits; with more, a tree costs far more time than it saves
+_LINKED_EACH_FIT = 60  # positions; with four times as many, the default tree stands for two fits
 _MAX_COUNTED = 8  # integers with more values than this are modelled by mean and spread
 
 
 def independent(problem: ro.Problem) -> ro.DistributionModel:
     """Each position on its own. The quickest, and enough where positions do not interact."""
-    return _model("independent", problem.space, None)
+    return _model("independent", problem.space, Linking(None))
 
 
 def chain(problem: ro.Problem, *, prune: bool = True) -> ro.DistributionModel:
@@ -29,7 +31,7 @@ def chain(problem: ro.Problem, *, prune: bool = True) -> ro.DistributionModel:
     Args:
         prune: Sample without the links that chance explains.
     """
-    return _model("chain", problem.space, greedy_chain, prune)
+    return _model("chain", problem.space, Linking(greedy_chain, prune))
 
 
 def tree(problem: ro.Problem, *, prune: bool = True) -> ro.DistributionModel:
@@ -38,7 +40,7 @@ def tree(problem: ro.Problem, *, prune: bool = True) -> ro.DistributionModel:
     Args:
         prune: Sample without the links that chance explains.
     """
-    return _model("tree", problem.space, spanning_tree, prune)
+    return _model("tree", problem.space, Linking(spanning_tree, prune))
 
 
 def adjacency(problem: ro.Problem) -> ro.DistributionModel:
@@ -51,36 +53,28 @@ def auto(problem: ro.Problem) -> ro.DistributionModel:
     """The tree, or independent positions if there are too many. On permutations it vies with adjacency."""
     most = MAX_LINKED if isinstance(problem.space, ro.Bits | ro.Subset) else _MAX_UNPACKED
     structure = spanning_tree if problem.space.size <= most else None
-    return _model("The default model", problem.space, structure, rivalled=True)
+    # A search lasts for about the root of the positions in generations, and its tree changes no faster.
+    every = max(1, math.isqrt(problem.space.size // _LINKED_EACH_FIT))
+    return _model("The default model", problem.space, Linking(structure, every=every), rivalled=True)
 
 
-def members_of(space: ro.Space, first: int = 0) -> Iterator[tuple[ro.Array, ro.Space]]:
-    """The spaces inside a Mixed one, however deep, each with its columns. Any other is its own member."""
-    if isinstance(space, ro.Mixed):
-        for name, member in space.members.items():
-            yield from members_of(member, first + space.columns[name].start)
-    else:
-        yield np.arange(first, first + space.size), space
-
-
-def _model(
-    name: str, space: ro.Space, structure: Structure | None, prune: bool = True, *, rivalled: bool = False
-) -> Checked:
-    if structure is not None and space.size > MAX_LINKED:
+def _model(name: str, space: ro.Space, linking: Linking, *, rivalled: bool = False) -> Checked:
+    if linking.structure is not None and space.size > MAX_LINKED:
         raise ro.RoframeError(
             f"{name} compares all pairs of positions, and takes up to {MAX_LINKED:,} of them. "
             f"{space} has {space.size:,}: use model=independent."
         )
     parts: list[tuple[ro.Array, Any]] = []
     counted, measured, whole = np.zeros((3, space.size), bool)
-    for columns, member in members_of(space):
+    for span, member in leaves(space):
+        columns = np.arange(span.start, span.stop)
         if not isinstance(member, _SPACES):
             raise ro.RoframeError(f"{name} does not fit {member}: it works on the built-in spaces.")
         if isinstance(member, ro.Permutation):
-            positions = Positions(member.low, member.high, structure, prune, space.size)
+            positions = Positions(member.low, member.high, linking, space.size)
             parts.append((columns, Rivals(positions, Adjacency(member)) if rivalled else positions))
         elif isinstance(member, ro.Subset):
-            parts.append((columns, Subsets(member, structure, prune, space.size)))
+            parts.append((columns, Subsets(member, linking, space.size)))
         elif isinstance(member, ro.Bits | ro.Labels):
             counted[columns] = True
         else:
@@ -91,8 +85,8 @@ def _model(
     if counted.any():
         kind = Binary if isinstance(space, ro.Bits) else Categorical
         low, high = space.low[counted], space.high[counted]
-        parts.append((counted.nonzero()[0], kind(low, high, structure, prune, space.size)))
+        parts.append((counted.nonzero()[0], kind(low, high, linking, space.size)))
     if measured.any():
         low, high = space.low[measured], space.high[measured]
-        parts.append((measured.nonzero()[0], Gaussian(low, high, whole[measured], structure, prune)))
+        parts.append((measured.nonzero()[0], Gaussian(low, high, whole[measured], linking)))
     return Checked(space, parts[0][1] if len(parts) == 1 else Product(space, parts))

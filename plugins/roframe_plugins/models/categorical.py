@@ -5,7 +5,7 @@ import numpy as np
 import roframe as ro
 from roframe.information import Columns, columns_of
 from roframe_plugins.models.donors import NOVEL, Donors, donors_of
-from roframe_plugins.models.structures import Linked, Structure
+from roframe_plugins.models.structures import Linked, Linking
 
 _PSEUDO_COUNT = 0.05  # for each value, under each value of the parent
 _NOVEL_VALUES = 0.6  # in a whole sample, so that a value that died out can come back
@@ -34,10 +34,8 @@ class Categorical(Linked):
     `positions` is the length of a whole candidate, of which this model may cover a part.
     """
 
-    def __init__(
-        self, low: ro.Array, high: ro.Array, structure: Structure | None, prune: bool, positions: int
-    ) -> None:
-        super().__init__(len(low), structure, prune)
+    def __init__(self, low: ro.Array, high: ro.Array, linking: Linking, positions: int) -> None:
+        super().__init__(len(low), linking)
         self.low, self.options, self.positions = low, (high - low + 1).astype(np.int64), positions
         self.most, self.shifted = int(self.options.max()), bool(low.any())
         self.codes: ro.Array = np.zeros((1, len(low)), np.int8)

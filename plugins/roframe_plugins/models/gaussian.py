@@ -11,13 +11,26 @@ import numpy as np
 
 import roframe as ro
 from roframe.information import Columns
-from roframe_plugins.models.structures import Linked, Structure
+from roframe_plugins.models.structures import Linked, Linking
 
 _MAX_SQUARED_CORRELATION = 1 - 1e-12
 _FASTEST_SHRINK = 0.5  # of a spread, from one fit to the next
 _SCALE_STEP, _MIN_SCALE, _MAX_SCALE = 1.1, 0.1, 10.0
 _IDLE_FITS = 4  # without a record, before samples are drawn closer than the rows lie
 _PUSHED_SHARE, _PUSH = 0.25, 2.0
+
+
+@ro.jit(inline=True)
+def _dot(first: ro.Array, second: ro.Array) -> float:
+    """In four sums, so that no addition waits for the one before."""
+    a = b = c = d = 0.0
+    for block in range(len(first) // 4):
+        i = 4 * block
+        a, b = a + first[i] * second[i], b + first[i + 1] * second[i + 1]
+        c, d = c + first[i + 2] * second[i + 2], d + first[i + 3] * second[i + 3]
+    for i in range(len(first) // 4 * 4, len(first)):
+        a += first[i] * second[i]
+    return (a + b) + (c + d)
 
 
 @ro.kernel
@@ -27,19 +40,15 @@ class NormalColumns(NamedTuple):
 
     def against(self, i: int, others: ro.Array, out: ro.Array) -> None:
         for t in range(len(others)):
-            mine, theirs, correlation = self.units[i], self.units[others[t]], 0.0
-            for row in range(len(mine)):
-                correlation += mine[row] * theirs[row]
+            correlation = _dot(self.units[i], self.units[others[t]])
             out[t] = abs(np.log2(1 - min(correlation * correlation, _MAX_SQUARED_CORRELATION))) / 2
 
 
 class Gaussian(Linked):
     """`fit` takes rows best first. The positions marked `whole` are rounded."""
 
-    def __init__(
-        self, low: ro.Array, high: ro.Array, whole: ro.Array, structure: Structure | None, prune: bool
-    ) -> None:
-        super().__init__(len(low), structure, prune)
+    def __init__(self, low: ro.Array, high: ro.Array, whole: ro.Array, linking: Linking) -> None:
+        super().__init__(len(low), linking)
         self.low, self.high, self.whole = low, high, whole
         # Enough for about one whole number in a sample to change.
         self.least_spread = whole * 0.5 / math.sqrt(1.5 * math.log(len(low) + 1))
@@ -58,7 +67,8 @@ class Gaussian(Linked):
         offsets = rows - rows[0]
         middle = offsets.mean(axis=0)
         if self.best is not None:
-            self._adapt_scale(rows[: (rows == self.best).all(axis=1).argmax()])
+            # Those ahead of the last best are records, and all are if they have pushed it out.
+            self._adapt_scale(rows[: np.r_[(rows == self.best).all(axis=1), True].argmax()])
             self.shift = rows[0] + middle - self.mean
         self.best, self.mean = rows[0], rows[0] + middle
         offsets -= middle

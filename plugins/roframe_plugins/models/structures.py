@@ -111,11 +111,20 @@ def spanning_tree(columns: Columns, samples: float, rng: ro.Rng) -> Forest:
     return Forest(np.array(order), np.array(parents), heavy.weights)
 
 
-class Linked:
-    """A model in which each position depends on at most one other. Without a structure, on none."""
+class Linking(NamedTuple):
+    """How a model finds its links. Without a structure it has none."""
 
-    def __init__(self, size: int, structure: Structure | None, prune: bool) -> None:
-        self.structure, self.prune = structure, prune
+    structure: Structure | None
+    prune: bool = True
+    every: int = 1  # fits for which the links stand, while all else is fitted anew
+
+
+class Linked:
+    """A model in which each position depends on at most one other."""
+
+    def __init__(self, size: int, linking: Linking) -> None:
+        self.structure, self.prune, self.every = linking
+        self.fits = 0
         self.order, self.parents, _ = unlinked(size)
 
     def columns(self) -> Columns:
@@ -123,10 +132,10 @@ class Linked:
         raise NotImplementedError
 
     def link(self, samples: int, rng: ro.Rng) -> None:
-        if self.structure is not None:
-            self.order, self.parents, _ = self.structure(
-                self.columns(), samples if self.prune else math.inf, rng
-            )
+        if self.structure is not None and self.fits % self.every == 0:
+            evidence = samples if self.prune else math.inf
+            self.order, self.parents, _ = self.structure(self.columns(), evidence, rng)
+        self.fits += 1
 
     def dependencies(self) -> list[Edge]:
         """Every link of the latest fit, those too weak for sampling included."""

@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import roframe as ro
-from roframe_plugins.models.by_space import members_of
+from roframe_plugins.mixed_spaces import leaves
+from roframe_plugins.neighborhoods.integer import random_jump
+from roframe_plugins.subset_sizes import size_of
 
 
 @ro.kernel
@@ -23,13 +25,11 @@ class ValueEditor(NamedTuple):
             x[i] = donor[i]
 
     def vary(self, x: ro.Array, i: int, random: ro.Random) -> bool:
-        value, low, high = np.int64(x[i]), self.low[i], self.high[i]
+        value, low, high = int(x[i]), self.low[i], self.high[i]
         if low == high:
             return False
         if self.ordered[i]:
-            step = int((high - low + 1.0) ** random.uniform())  # every scale is equally likely
-            upward = value == low or (value < high and random.below(2) == 0)
-            x[i] = min(value + step, high) if upward else max(value - step, low)
+            x[i] = random_jump(i, value, low, high, high - low, random).j
         else:
             other = low + random.below(high - low)
             x[i] = other + (other >= value)
@@ -63,9 +63,7 @@ class SubsetEditor(NamedTuple):
     most: int
 
     def excess(self, x: ro.Array) -> int:
-        size = 0
-        for i in range(len(x)):
-            size += x[i]
+        size = size_of(x)
         return max(size - self.most, 0) + min(size - self.least, 0)
 
     def graft(self, x: ro.Array, donor: ro.Array, positions: ro.Array, random: ro.Random) -> None:
@@ -97,7 +95,7 @@ def editor_for(space: ro.Space) -> Any:
     if isinstance(space, ro.Subset):
         return SubsetEditor(space.min_size, space.max_size)
     ordered = np.zeros(space.size, bool)
-    for columns, member in members_of(space):
+    for columns, member in leaves(space):
         if not isinstance(member, ro.Bits | ro.Labels | ro.Integers):
             raise ro.RoframeError(
                 f"linkage does not fit {space}: it works on Bits, Labels, Choice and Integers, alone or "
