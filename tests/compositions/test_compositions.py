@@ -218,3 +218,9 @@ def test_memetic_holds_the_local_search_to_its_effort(rate, told):
 def test_bad_compositions_are_refused(optimizer, message):
     with pytest.raises(ro.RoframeError, match=message):
         ro.maximize(sum, SPACE, optimizer, evaluations=100)
+
+
+def test_shares_may_be_an_array():
+    first, second = [], []
+    ro.maximize(sum, SPACE, ro.chain(spy(first), spy(second), shares=np.array([3, 1])), evaluations=40)
+    assert (len(events(first, "told")), len(events(second, "told"))) == (30, 10)
