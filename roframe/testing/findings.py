@@ -2,9 +2,9 @@
 
 import pickle
 import random
+import sys
 import traceback
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from roframe.errors import CompileError, DeltaError, RoframeError
 from roframe.rng import Rng
 from roframe.specs import Spec
 
-_ENGINE = Path(__file__).parent.parent
+_LIBRARIES = {"roframe", "numpy", "numba", "scipy", *sys.stdlib_module_names}
 
 
 class Finding(NamedTuple):
@@ -52,12 +52,13 @@ def build(spec: Spec, context: Any) -> Any:
 
 
 def describe(error: Exception) -> str:
-    """An error in one line. One that is not roframe's own comes with the place where it arose."""
+    """An error in one line. One that is not roframe's own comes with the part's line that led to it."""
     if isinstance(error, Fault | Refusal | RoframeError):
         return str(error)
-    frames = traceback.extract_tb(error.__traceback__)
-    theirs = [frame for frame in frames if _ENGINE not in Path(frame.filename).parents]
-    place = f" ({theirs[-1].filename}, line {theirs[-1].lineno})" if theirs else ""
+    place = ""
+    for frame, line in traceback.walk_tb(error.__traceback__):
+        if frame.f_globals.get("__name__", "").partition(".")[0] not in _LIBRARIES:
+            place = f" ({frame.f_code.co_filename}, line {line})"
     return f"It raised {type(error).__name__}: {error}{place}"
 
 

@@ -11,6 +11,7 @@ from roframe.scores import INFEASIBLE
 from roframe.snapshots import capture, restore
 from roframe.specs import Spec
 from roframe.testing.findings import build, demand, demand_seeded, same, sparing
+from roframe.testing.samples import is_sample
 
 _ROWS = 40
 _AWKWARD_SCORES = (
@@ -65,6 +66,11 @@ def check_crossover(spec: Spec, problem: Problem) -> None:
             _valid(problem, sparing("the parents", cross, *couple, rng), len(couple[0]), "A child")
             for couple in couples
         ]
+        from_mother, from_father = ((broods[0] == parents).all(axis=1) for parents in (mothers, fathers))
+        demand(
+            from_mother.all() or not (is_sample(problem) and (from_mother | from_father).all()),
+            "Every child is a copy of a parent. It is given all pairs at once, a row for each.",
+        )
         return broods + _own_samples(cross, problem, rng)
 
     demand_seeded(trial)

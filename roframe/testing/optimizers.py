@@ -2,27 +2,32 @@
 
 from typing import Any
 
+import numpy as np
+
 from roframe.evaluator import Evaluator
 from roframe.limits import Budget
 from roframe.problems import Problem
 from roframe.rng import Rng
 from roframe.run import Run
 from roframe.snapshots import capture, restore
+from roframe.spaces import Space
 from roframe.specs import Spec
 from roframe.testing.findings import build, demand, demand_seeded, same
-from roframe.testing.samples import Rugged
+from roframe.testing.samples import Rugged, Slope, is_sample
 
 _BUDGET = 401  # a prime, so that it ends in mid-generation
 _CUTS = (5, 150)
-_SHORT_CALL = 7
+_LONGER_CALLS = (7, _BUDGET)
 
 
 def check_optimizer(spec: Spec, problem: Problem) -> None:
     build(spec, _begun(spec, problem, Rng(0)))
-    unbroken = demand_seeded(lambda rng: _finish(_begun(spec, problem, rng)))
+    # Longer calls stop by the clock, which would pass for a fault of seeding.
+    unbroken = demand_seeded(lambda rng: _finish(_begun(spec, problem, rng), 1))
     demand(
-        same(_finish(_begun(spec, problem, Rng(0)), _SHORT_CALL), unbroken),
-        "Its outcome depends on where calls stop. Keep progress in attributes, and do not plan on allowance.",
+        all(same(_finish(_begun(spec, problem, Rng(0)), at_once), unbroken) for at_once in _LONGER_CALLS),
+        "Its outcome depends on where calls stop. A walk or a child may return at any step, so keep all "
+        "progress, a rule's state too, in attributes.",
     )
     for cut in _CUTS:
         broken = _begun(spec, problem, Rng(0))
@@ -33,6 +38,18 @@ def check_optimizer(spec: Spec, problem: Problem) -> None:
             f"Resumed after {cut} evaluations, it does not end as an unbroken run does. "
             "Keep all progress in attributes, and create objects in the constructor.",
         )
+    demand(
+        not (is_sample(problem) and all(_descends(spec, problem.space, seed) for seed in range(3))),
+        "It favors low scores. Greater scores are better, whatever the problem's direction.",
+    )
+
+
+def _descends(spec: Spec, space: Space, seed: int) -> bool:
+    """Whether it samples clearly low on a slope and on its opposite. To ignore the scores is no fault."""
+    up, down = Slope(1), Slope(-1)
+    for slope in up, down:
+        _spend(_begun(spec, Problem(slope, space), Rng(seed)), _BUDGET, _BUDGET)
+    return bool(np.mean(up.values) + np.mean(down.values) < -(np.std(up.values) + np.std(down.values)) / 8)
 
 
 def _values_given(problem: Problem) -> list[float] | None:

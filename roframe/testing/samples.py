@@ -1,10 +1,10 @@
 """Small problems to try parts on, one for each space."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
+from roframe.arrays import Array
 from roframe.problems import Problem
 from roframe.spaces import Bits, Choice, Integers, Labels, Mixed, Permutation, Reals, Subset
 
@@ -16,15 +16,27 @@ class Rugged:
         self.values: list[float] = []
 
     def __call__(self, x: Any) -> float:
-        numbers = np.hstack(list(_arrays_in(x)), dtype=float)
-        phases = np.arange(1, len(numbers) + 1) ** 1.5
-        self.values.append(float(np.sin(phases * (numbers + 1) + np.cumsum(numbers)).sum()))
+        numbers = np.hstack(list(x.values()) if isinstance(x, dict) else [x], dtype=float)
+        self.values.append(float(self.height(numbers, np.arange(1, len(numbers) + 1))))
         return self.values[-1]
 
+    def height(self, numbers: Array, places: Array) -> Any:
+        return np.sin(places**1.5 * (numbers + 1) + np.cumsum(numbers)).sum()
 
-def _arrays_in(x: Any) -> Iterator[Any]:
-    for member in x.values() if isinstance(x, dict) else [x]:
-        yield np.atleast_1d(member)
+
+class Slope(Rugged):
+    """One on which any optimizer that heeds its scores makes headway."""
+
+    def __init__(self, sign: int) -> None:
+        super().__init__()
+        self.sign = sign
+
+    def height(self, numbers: Array, places: Array) -> Any:
+        return self.sign * numbers @ places
+
+
+def is_sample(problem: Problem) -> bool:
+    return isinstance(problem.fitness, Rugged)
 
 
 def sample_problems() -> list[Problem]:

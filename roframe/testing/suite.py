@@ -3,7 +3,7 @@
 import contextlib
 import inspect
 import types
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from roframe import catalogue
@@ -13,7 +13,7 @@ from roframe.options import normal_name
 from roframe.problems import Problem
 from roframe.registry import KINDS, Entry, entries_of, registry
 from roframe.specs import PartOf, Spec, parameters_of, resolve
-from roframe.testing.findings import Finding, Refusal, describe
+from roframe.testing.findings import Finding, Refusal, demand, describe
 from roframe.testing.moves import check_neighborhood
 from roframe.testing.operators import check_crossover, check_model, check_selection
 from roframe.testing.optimizers import check_optimizer
@@ -91,7 +91,7 @@ def check_part(kind: str, part: Any, problems: Sequence[Problem] | None = None) 
         return Finding(kind, name, "failed", where + describe(error))
     if not tried:
         return Finding(kind, name, "skipped", refusal or "It was given no problem.")
-    return Finding(kind, name, "passed", f"on {', '.join(dict.fromkeys(tried))}")
+    return Finding(kind, name, "passed", _on(tried))
 
 
 def _check_problem(name: str, subject: Any, built: list[Problem]) -> Finding:
@@ -107,7 +107,11 @@ def _check_problem(name: str, subject: Any, built: list[Problem]) -> Finding:
             "problem", name, "skipped" if isinstance(error, Refusal) else "failed", describe(error)
         )
     built += instances
-    return Finding("problem", name, "passed", f"on {', '.join(str(each.space) for each in instances)}")
+    return Finding("problem", name, "passed", _on(str(each.space) for each in instances))
+
+
+def _on(names: Iterable[str]) -> str:
+    return f"on {', '.join(dict.fromkeys(names))}"
 
 
 def _examples(kind: str, part: Any) -> list[Spec]:
@@ -128,6 +132,10 @@ def _examples(kind: str, part: Any) -> list[Spec]:
             options[each.name] = _MEMBERS.get(wanted, "auto")
         elif each.default is each.empty and each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD):
             missing.append(each.name)
+    demand(
+        "rng" not in missing,
+        "It is the part itself. A hook offers its factory, which takes the problem and returns the part.",
+    )
     if missing:
         advice = "Name an instance with --problem, or set" if kind == "problem" else "Set"
         raise Refusal(f"It needs {', '.join(missing)}. {advice} its factory's attribute `examples`.")

@@ -154,6 +154,7 @@ def in_place(mothers, fathers, rng):
     ("cross", "cause"),
     [
         (in_place, "changes the parents"),
+        (lambda mothers, fathers, rng: np.concatenate([mothers[:4], fathers[4:]]), "all pairs at once"),
         (lambda mothers, fathers, rng: np.vstack([mothers, fathers]), "80 rows where 40"),
         (lambda mothers, fathers, rng: np.random.permutation(mothers), "global generator"),  # noqa: NPY002
         (
@@ -164,6 +165,15 @@ def in_place(mothers, fathers, rng):
 )
 def test_a_faulty_crossover(cross, cause):
     assert caught(ro.testing.check_part("crossover", lambda problem: cross), cause)
+
+
+def test_a_part_in_place_of_its_factory():
+    assert caught(ro.testing.check_part("crossover", in_place), "A hook offers its factory")
+
+
+def test_an_error_inside_numpy_is_placed_in_the_part():
+    finding = finding_on("crossover", lambda problem: lambda mothers, fathers, rng: np.vstack([]))
+    assert caught(finding, "test_faults.py, line")
 
 
 class Resampling:
@@ -236,6 +246,17 @@ class Forgetful(Guessing):
         self.ask = lambda: run.space.rows_at(np.array([next(numbers) % 256]))
 
 
+class Descending(Guessing):
+    def __init__(self, run):
+        self.run, self.chances = run, np.full(8, 0.5)
+
+    def ask(self):
+        return self.run.rng.random((10, 8)) < self.chances
+
+    def tell(self, rows, scores):
+        self.chances += (rows[scores.argmin()] - self.chances) / 20
+
+
 class Unseeded(Guessing):
     def ask(self):
         return np.random.default_rng().integers(2, size=(10, 8))
@@ -248,6 +269,7 @@ class Unseeded(Guessing):
         (Peeking, "called the fitness 441 times and counted 401"),
         (Impatient, "depends on where calls stop"),
         (Forgetful, "Resumed after 5 evaluations"),
+        (Descending, "favors low scores"),
         (Unseeded, "One seed gave two outcomes"),
         (lambda run: object(), "needs ask()"),
     ],
@@ -265,7 +287,7 @@ def test_required_options_are_skipped_until_there_are_examples():
         "skipped",
         "It needs n. Name an instance with --problem, or set its factory's attribute `examples`.",
     )
-    sized.examples = [{"n": 1}, {"n": 5}]
+    sized.examples = [{"n": 1}, {"n": 5}, {"n": 5}]
     assert ro.testing.check_part("problem", sized)[2:] == ("passed", "on Bits(1), Bits(5)")
 
 
