@@ -5,7 +5,7 @@ from sklearn import mixture
 from sklearn.metrics import adjusted_rand_score
 
 import roframe as ro
-from roframe.learn import GaussianMixture
+from roframe.learn import GaussianMixture, choose_k
 from roframe_problems.clustering.steps import EM
 
 TYPES = ["full", "tied", "diag", "spherical"]
@@ -86,6 +86,16 @@ def test_no_component_collapses_onto_one_point(blobs, kind, copies):
     model = GaussianMixture(3, covariance_type=kind, random_state=0).fit(points)
     spreads = np.linalg.eigvalsh(model.covariances_) if kind == "full" else model.covariances_
     assert spreads.min() > 0.01
+
+
+def test_a_column_of_counts_does_not_decide_a_rounded_mixture():
+    rng, truth = np.random.default_rng(0), np.arange(120) % 2
+    points = np.c_[rng.normal(8 * truth), rng.integers(2, size=120)]
+    exact, rounded = (GaussianMixture(4, rounded=each, random_state=0).fit(points) for each in (False, True))
+    assert exact.covariances_[:, 1, 1].min() < 1e-5
+    assert rounded.covariances_[:, 1, 1].min() == pytest.approx(0.5 / np.pi, rel=1e-3)
+    choice = choose_k(GaussianMixture(rounded=True, random_state=0), points, range(1, 6))
+    assert adjusted_rand_score(truth, choice.estimator.labels_) == 1
 
 
 @pytest.mark.parametrize("units", [(1e-9, 1e-9), (1e9, 1e9), (1e9, 1e8)])

@@ -169,6 +169,11 @@ class Likelihood(Relocating):
             x[:] = self.fit.row
 
 
+def _least_step(column: ro.Array) -> float:
+    steps = np.diff(np.unique(column))
+    return float(steps.min()) if len(steps) else 0.0
+
+
 def _search(run: ro.Run) -> str:
     return f"rhc(patience={5 * PATIENCE})" if has_own_budget(run) else f"rhc(patience={PATIENCE}, restarts=0)"
 
@@ -182,6 +187,7 @@ def gaussian_mixture(
     floor: ro.Positive = 1e-6,
     tolerance: ro.Positive = 1e-5,
     gigabytes: ro.Positive = GIGABYTES,
+    rounded: bool = False,
 ) -> ro.Problem:
     """Find the mixture of k Gaussians under which the points have the greatest mean log-likelihood.
 
@@ -194,6 +200,7 @@ def gaussian_mixture(
         floor: The least variance, as a share of the column's own where that is below 1.
         tolerance: The gain of a step below which EM has settled.
         gigabytes: The most that the memberships may take.
+        rounded: Take each column as rounded to its least step, so that no component gains by one value.
     """
     points = as_points(data_from("gaussian-mixture", data, file))
     hard, width = k_means(k, points), points.shape[1]
@@ -204,6 +211,8 @@ def gaussian_mixture(
         )
     variances = points.var(axis=0)
     floors = floor * np.minimum(np.where(variances > 1e-200, variances, variances.max() or 1), 1)
+    if rounded:  # at this variance, the density of one value times the step is a probability of 1
+        floors = np.maximum(floors, [_least_step(column) ** 2 / math.tau for column in points.T])
     if variance is not None:
         family = Gaussians("spherical", np.zeros(width), variance)
     else:

@@ -23,6 +23,7 @@ class GaussianMixture(DensityMixin, Searcher):
         covariance_type: `full`, `tied`, `diag` or `spherical`, as in scikit-learn.
         variance: The textbook's form: equal weights, and this known variance in every direction.
         reg_covar: The least variance, as a share of a column's own where that is below 1.
+        rounded: Take each column as rounded to its least step, so that no component gains by one value.
         tol: The gain in mean log-likelihood below which EM has settled.
         gigabytes: The most that the memberships may take.
 
@@ -41,6 +42,7 @@ class GaussianMixture(DensityMixin, Searcher):
         covariance_type: str = "full",
         variance: float | None = None,
         reg_covar: float = 1e-6,
+        rounded: bool = False,
         tol: float = 1e-5,
         gigabytes: float = GIGABYTES,
         optimizer: Any = "auto",
@@ -49,7 +51,7 @@ class GaussianMixture(DensityMixin, Searcher):
         random_state: Any = None,
     ) -> None:
         self.n_components, self.covariance_type, self.variance = n_components, covariance_type, variance
-        self.reg_covar, self.tol, self.gigabytes = reg_covar, tol, gigabytes
+        self.reg_covar, self.rounded, self.tol, self.gigabytes = reg_covar, rounded, tol, gigabytes
         self.optimizer, self.evaluations, self.seconds = optimizer, evaluations, seconds
         self.random_state = random_state
 
@@ -62,6 +64,7 @@ class GaussianMixture(DensityMixin, Searcher):
             covariance=self.covariance_type,
             variance=self.variance,
             floor=self.reg_covar,
+            rounded=self.rounded,
             tolerance=self.tol,
             gigabytes=self.gigabytes,
         )

@@ -36,10 +36,14 @@ _VALUES = {
 
 def estimator_for(method: str, seed: int, options: dict[str, Any]) -> Any:
     """The estimator of a method, with those options that are not None. One that it lacks is an error."""
-    by_name = {"k-means": KMeans, "k-medoids": KMedoids, "gaussian-mixture": GaussianMixture}
+    by_name = {
+        "k-means": KMeans(),
+        "k-medoids": KMedoids(),
+        "gaussian-mixture": GaussianMixture(rounded=True),
+    }
     estimator: Any
     if method in _VALUES:
-        estimator = by_name[method]() if method in by_name else SearchClustering(objective=method)
+        estimator = by_name.get(method, SearchClustering(objective=method))
         estimator.set_params(random_state=seed)
     else:
         estimator = Agglomerative().set_params(linkage=method)
@@ -152,13 +156,13 @@ def _curve_text(choice: Choice) -> str:
 
 
 def dataset_for(estimator: Any, table: Table) -> Dataset:
-    """A mixture takes only numbers, if there are any. Its components would shrink onto 0/1 columns."""
+    """A mixture takes only numbers, if there are any. Its components would follow the 0/1 columns."""
     data = table.dataset()
     worded = [
         name for name, cells in data.features.items() if cells.dtype == object and name not in table.kept
     ]
-    shrinks = isinstance(estimator, GaussianMixture) and estimator.variance is None
-    if shrinks and 0 < len(worded) < data.features.shape[1]:
+    swayed = isinstance(estimator, GaussianMixture) and estimator.variance is None
+    if swayed and 0 < len(worded) < data.features.shape[1]:
         data = table.dataset(drop=worded)
         data.notes.append(
             f"Left out {counted(len(worded), 'text column')}, which no Gaussian fits: {listed(worded)}. "
