@@ -1,16 +1,20 @@
 """Refuses a problem whose parts do not fit together."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from roframe.compiled.marks import is_kernel
 from roframe.errors import RoframeError, hint
 from roframe.moves import OTHER, OWN
+from roframe.options import Range, checked
 from roframe.spaces import Mixed, Space
 
 if TYPE_CHECKING:
     from roframe.problems import Problem
 
+SUGGESTED_NUMBERS = {
+    "population": Annotated[int, Range(4, 10_000_000)],
+    "mutation_rate": Annotated[float, Range(0, 500)],
+}
 SUGGESTIONS = (
     "optimizer",
     "neighborhood",
@@ -20,7 +24,7 @@ SUGGESTIONS = (
     "selection",
     "crossover",
     "distribution_model",
-    "options",
+    *SUGGESTED_NUMBERS,
 )
 _METHODS_NEEDED = ("delta", "moves"), ("violation_delta", "violation"), ("violation_delta", "delta")
 _PRICEABLE = [kind for kind in range(1, 63) if kind != OTHER]
@@ -68,8 +72,5 @@ def _check_methods(problem: "Problem") -> None:
 def _check_suggestions(suggest: dict[str, Any]) -> None:
     for role in suggest.keys() - SUGGESTIONS:
         raise RoframeError(f"A problem cannot suggest {role!r}. {hint(role, SUGGESTIONS)}")
-    options = suggest.get("options", {})
-    if not (isinstance(options, Mapping) and all(isinstance(each, Mapping) for each in options.values())):
-        raise RoframeError(
-            f"Suggest options by optimizer, as in {{'ga': {{'population': 50}}}}, got {options!r:.80}."
-        )
+    for role in suggest.keys() & SUGGESTED_NUMBERS:
+        suggest[role] = checked(role, suggest[role], SUGGESTED_NUMBERS[role])

@@ -38,7 +38,7 @@ class Problem:
         suggest: Default parts by role, such as `{"optimizer": "sa", "crossover": "uniform"}`.
             The optimizer may be a function of the run that returns one. Neighborhoods have the roles
             "neighborhood", "scan" (for steepest ascent and tabu search), "mutation" and "kick".
-            "options" holds other defaults, by optimizer: `{"ga": {"population": 50}}`.
+            "population" and "mutation_rate" are numbers, for the optimizers that have them.
         sample: `sample(count, rng)` gives rows to start from, in place of uniform ones.
         budget: Evaluations to spend when a run is given no limit.
         probes: Moves whose delta is checked against a full evaluation before a walk starts.

@@ -63,12 +63,6 @@ class Spec:
         """Whether it names an optimizer that asks for whole candidates, which no delta can price."""
         return hasattr(self.factory, "ask") or any(inner.has_generations for inner in self._inner)
 
-    def with_defaults(self, options: Mapping[str, Any]) -> "Spec":
-        """This part, with those of the options that it was not given."""
-        positional = parameters_of(self.factory)[1 : 1 + len(self.args)]
-        given = {normal_name(name) for name in (*self.options, *(each.name for each in positional))}
-        return resolve(self.kind, self, **{k: v for k, v in options.items() if normal_name(k) not in given})
-
     def build(self, *context: Any) -> Any:
         """Call the factory. `context` is the run for an optimizer, and the problem for an operator."""
         return self.factory(*context, *self.args, **self.options)

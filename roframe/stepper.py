@@ -12,7 +12,6 @@ from roframe.clock import CALL_SECONDS, now
 from roframe.errors import RoframeError
 from roframe.evaluator import Evaluator
 from roframe.limits import Budget
-from roframe.options import normal_name
 from roframe.protocols import Population, Refiner
 from roframe.rng import Rng
 from roframe.specs import Spec
@@ -70,16 +69,9 @@ class Stepper(Account):
                 self._build()
             self._restart_due = False
 
-    def build(self, spec: Spec) -> Any:
-        """An optimizer for this run. Options that it was not given may come from the problem."""
-        for name, options in self.problem.suggest.get("options", {}).items():
-            if normal_name(name) == normal_name(spec.name):
-                spec = spec.with_defaults(options)
-        return spec.build(self)
-
     def _build(self) -> None:
         self._built_for = self.budget
-        self.optimizer = self.build(self.spec)
+        self.optimizer = self.spec.build(self)
         if hasattr(self.optimizer, "advance"):
             return
         if not (hasattr(self.optimizer, "ask") and hasattr(self.optimizer, "tell")):

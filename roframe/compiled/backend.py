@@ -36,7 +36,7 @@ _TOOLCHAIN = (
     numba.__version__,
     np.__version__,
     numba.config.BOUNDSCHECK,
-    Fingerprint(intrinsics._type_borrow, intrinsics._type_call).digest,
+    Fingerprint(intrinsics._lower_borrow, intrinsics._type_call).digest,
 )
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, overload
+from numba.extending import intrinsic, lower_builtin, overload, type_callable
 
 from roframe.compiled.primitives import borrow, call_python
 
@@ -25,11 +25,12 @@ def _without_owner(context: Any, builder: Any, kind: Any, value: Any) -> Any:
     return value
 
 
-def _type_borrow(typing_context: Any, argument: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _without_owner(context, builder, argument, args[0])
+def _type_borrow(context: Any) -> Any:
+    return lambda argument: argument
 
-    return argument(argument), generate
+
+def _lower_borrow(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return _without_owner(context, builder, signature.args[0], args[0])
 
 
 def _type_call(typing_context: Any, address: Any) -> Any:
@@ -53,10 +54,10 @@ def _type_call(typing_context: Any, address: Any) -> Any:
     return types.float64(types.intp), generate
 
 
-_borrow = intrinsic(_type_borrow)
 _call = intrinsic(_type_call)
 
 
 def register() -> None:
-    overload(borrow, jit_options=_INLINE)(lambda argument: lambda argument: _borrow(argument))
+    type_callable(borrow)(_type_borrow)
+    lower_builtin(borrow, types.Any)(_lower_borrow)
     overload(call_python, jit_options=_INLINE)(lambda handle: lambda handle: _call(handle[0]))

@@ -6,6 +6,7 @@ from roframe.arrays import Array, fresh
 from roframe.compiled.marks import is_kernel
 from roframe.landscapes import measure_landscape
 from roframe.moves import INSERT, REVERSE, SWAP
+from roframe.problem_checks import SUGGESTED_NUMBERS
 from roframe.problems import Problem
 from roframe.rng import Rng
 from roframe.specs import resolve
@@ -64,12 +65,9 @@ def _check_suggestions(problem: Problem) -> None:
         try:
             if role in _OPERATOR_CHECKS:
                 _OPERATOR_CHECKS[role](resolve(role, suggested), problem)
-            elif role == "options":
-                for name, options in suggested.items():
-                    resolve("optimizer", name, **options)
-            elif role != "optimizer":
+            elif role != "optimizer" and role not in SUGGESTED_NUMBERS:
                 check_neighborhood(resolve("neighborhood", suggested), problem)
-            elif not callable(suggested):
+            elif role == "optimizer" and not callable(suggested):
                 resolve(role, suggested)
         except Refusal as refusal:
             raise Fault(f"Its {role} does not fit it: {refusal}") from None

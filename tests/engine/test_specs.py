@@ -128,16 +128,16 @@ def test_text_that_is_cut_reordered_or_swollen_is_read_or_refused_plainly(a, b, 
 
 
 @pytest.mark.parametrize(
-    ("optimizer", "generation"), [("ga", 7), ("auto", 7), ("chain(ga, sa)", 7), ("ga(POPULATION=9)", 9)]
+    ("optimizer", "generation"), [("ga", 7), ("auto", 7), ("chain(de, sa)", 7), ("ga(POPULATION=9)", 9)]
 )
-def test_a_problem_may_suggest_the_options_that_an_optimizer_was_not_given(optimizer, generation):
+def test_a_problem_may_suggest_a_population(optimizer, generation):
     batches = []
     ro.maximize(
         lambda xs: batches.append(len(xs)) or xs.sum(axis=1),
-        ro.Bits(30),
+        ro.Reals(0, 1, 30),
         optimizer,
         batch=True,
-        suggest={"optimizer": "ga", "options": {"GA": {"Population": 7}}},
+        suggest={"optimizer": "ga", "population": 7},
         evaluations=100,
     )
     assert batches[0] == generation

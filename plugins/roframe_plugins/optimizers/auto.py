@@ -19,7 +19,7 @@ def auto(run: ro.Run) -> Any:
     suggested = run.problem.suggest.get("optimizer", _policy)
     chosen = ro.optimizer(suggested(run) if callable(suggested) else suggested)
     run.label = chosen.text
-    return run.build(chosen)
+    return chosen.build(run)
 
 
 def _policy(run: ro.Run) -> str:

@@ -60,7 +60,7 @@ class Genetic:
         selection: How parents are chosen.
         crossover: How two parents make a child.
         mutation: The neighborhood whose moves mutate a child.
-        mutation_rate: The mean number of moves made on a child.
+        mutation_rate: The mean number of moves made on a child. By default the problem's, or else 0.7.
         elite: The best candidates, which live on unchanged. By default a twentieth of the population.
         patience: The fewest generations without a gain after which a population is replaced.
     """
@@ -73,11 +73,13 @@ class Genetic:
         selection: ro.SelectionOption = None,
         crossover: ro.CrossoverOption = None,
         mutation: ro.NeighborhoodOption = None,
-        mutation_rate: Annotated[float, ro.Range(0, 500)] = 0.7,
+        mutation_rate: Annotated[float, ro.Range(0, 500)] | None = None,
         elite: Annotated[int, ro.Range(0)] | None = None,
         patience: ro.Count = 25,
     ) -> None:
-        self.run, self.mutation_rate, self.patience = run, mutation_rate, patience
+        self.run, self.patience = run, patience
+        usual_rate = run.problem.suggest.get("mutation_rate", 0.7)
+        self.mutation_rate: float = usual_rate if mutation_rate is None else mutation_rate
         # A larger population is more thorough, and quicker too as long as it stays in the processor's cache.
         roomy = is_ample(run) and run.space.low.nbytes <= 200
         self.size = fitting_size(run, population, 500 if roomy else 200)
@@ -104,9 +106,10 @@ class Genetic:
             raise ro.RoframeError(
                 f"A crossover must make one child for each of {count} pairs, got {len(children)}."
             )
-        moves = np.empty(len(children), np.int64)
-        _draw_poisson(self.mutation_rate, moves, rng.compiled)
-        self.mutate(children, moves)
+        if self.mutation_rate:
+            moves = np.empty(len(children), np.int64)
+            _draw_poisson(self.mutation_rate, moves, rng.compiled)
+            self.mutate(children, moves)
         return children
 
     def _parents(self, count: int) -> ro.Array:

@@ -11,8 +11,9 @@ PopulationSize = Annotated[int, ro.Range(2, 10_000_000)]
 
 
 def fitting_size(run: ro.Run, given: int | None, usual: int) -> int:
-    """The given size, or else the usual one, cut so that the budget lasts some tens of generations."""
+    """The given size, or else the suggested or usual one, cut so that the budget lasts many generations."""
     if given is None:
+        usual = run.problem.suggest.get("population", usual)
         usual = min(usual, 20) if run.refined else usual  # each row costs a whole local search
         return max(
             4, min(usual, int(2 * math.sqrt(run.budget.evaluations)), MAX_NUMBERS // 8 // run.space.size)

@@ -6,7 +6,7 @@ from roframe_problems.features.scorers import Incremental
 _USUAL_PATH = 30  # features that forward selection is expected to add when their number is free
 _FURTHER_SECONDS = 5.0
 _BATCH_SECONDS = 0.1
-_FIRST_CALL = 1e15, 1  # forward selection may use the whole budget, and the rest gets what it leaves
+_FIRST_CALL = 1e16, 1  # forward selection may use the whole budget, and the rest gets what it leaves
 
 
 class Plan:
