@@ -57,6 +57,20 @@ def test_optimizers_of_real_vectors_train_it(optimizer):
     assert model.fit(IRIS, SPECIES).score(IRIS, SPECIES) > 0.9
 
 
+def test_ga_suits_its_defaults_to_thousands_of_weights():
+    def loss(optimizer):
+        return NeuralClassifier(10, optimizer=optimizer, evaluations=3000, random_state=0).fit(X, y).loss_
+
+    X = np.random.default_rng(0).normal(size=(60, 200))
+    y = np.arange(60) % 3
+    assert loss("ga") < 0.5 * loss("ga(population=200, mutation_rate=0.7)")
+
+
+def test_random_search_draws_weights_of_a_usual_size():
+    model = NeuralClassifier(3, optimizer="random", evaluations=200, random_state=0).fit(IRIS, SPECIES)
+    assert model.loss_ < np.log(3)  # that of a guess
+
+
 def test_a_hidden_layer_learns_xor():
     X, y = [[0, 0], [0, 1], [1, 0], [1, 1]], [False, True, True, False]
     assert NeuralClassifier(random_state=0).fit(X, y).predict(X).tolist() == y

@@ -134,12 +134,23 @@ def network(
         fitness,
         ro.Reals(-sample.bounds, sample.bounds),
         maximize=False,
-        suggest={"optimizer": "rhc", "neighborhood": "weight-step", "crossover": "uniform"},
+        suggest=_suggestions(len(scales)),
         sample=sample,
         budget=min(max(40 * len(scales), 20_000), 10_000_000),
     )
     problem.layout, problem.activation = layout, activation
     return problem
+
+
+def _suggestions(weights: int) -> dict[str, Any]:
+    """A generation costs a whole pass for each candidate, so few do best, each changed in many weights."""
+    return {
+        "optimizer": "rhc",
+        "neighborhood": "weight-step",
+        "crossover": "uniform",
+        "population": 50,
+        "mutation_rate": min(max(weights / 200, 0.7), 500),
+    }
 
 
 def _default_penalties(layout: Layout, X: ro.Array, y: ro.Array, kind: int) -> ro.Array:

@@ -53,7 +53,13 @@ class TorchProblem(ro.Problem):
             self._loss_at,
             ro.Reals(-bounds, bounds),
             maximize,
-            suggest={"optimizer": "rhc", "neighborhood": "weight-step", "crossover": "uniform"},
+            suggest={
+                "optimizer": "rhc",
+                "neighborhood": "weight-step",
+                "crossover": "uniform",
+                "population": 50,
+                "mutation_rate": min(max(len(bounds) / 200, 0.7), 500),
+            },
             sample=self._sample,
             budget=max(40 * len(bounds), 5000),
         )
