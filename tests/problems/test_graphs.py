@@ -78,6 +78,13 @@ def test_auto_finds_the_largest_cut(seed):
     assert ro.solve(problem, evaluations=100_000, seed=0).value == largest
 
 
+@pytest.mark.parametrize("degree", [4, 20, 50])
+def test_annealing_starts_near_where_a_cut_freezes(degree):
+    freezing = 0.5 / np.arctanh((degree - 1) ** -0.5)  # of a spin glass on a Bethe lattice
+    problem = ro.problem("max-cut", graph=nx.random_regular_graph(degree, 100, seed=0))
+    assert 0.9 < ro.optimizer(ro.solve(problem, evaluations=10).optimizer).options["hot"] / freezing < 1.05
+
+
 def test_a_bipartite_graph_is_proven_cut():
     result = ro.solve(ro.problem("max-cut", graph=nx.grid_2d_graph(5, 6)), seed=0)
     assert (result.value, result.stop_reason) == (49, "optimum")

@@ -72,12 +72,15 @@ def by_degree(problem: ro.Problem) -> ByDegree:
 
 
 def _annealing(graph: Graph, weights: ro.Array, run: ro.Run) -> str:
-    """A cut freezes at about a third of the pull on a typical vertex, and time above that is wasted."""
+    """Start where the cut is about to freeze: a colder start may settle in the wrong valley."""
     if not weights.any():
         return "rhc"
     sizes = np.abs(weights)
-    squares = np.bincount(np.r_[graph.low, graph.high], np.tile(sizes / sizes.max(), 2) ** 2)
-    hot = 0.36 * sizes.max() * np.sqrt(np.median(squares[squares > 0]))
+    shares = sizes / sizes.max()  # whose squares cannot all vanish
+    squares = np.bincount(np.r_[graph.low, graph.high], np.tile(shares, 2) ** 2)
+    pull, edge = np.sqrt([np.median(squares[squares > 0]), np.mean(shares[shares > 0] ** 2)])
+    # That is at half the pull on a typical vertex if it has many edges, and nearer a third if it has few.
+    hot = sizes.max() * max(0.5 * pull - 0.25 * edge, 0.36 * pull)
     cold = min(np.quantile(sizes[sizes > 0], 0.2) / 6, hot / 3)
     cooling = f"sa(neighborhood=by-degree, hot={hot:.2g}, cold={cold:.2g})"
     # One cooling may end in the wrong valley however slow it is, so a large budget is spent on several.
