@@ -20,7 +20,7 @@ def greedy_tours(distances: Distances, near: Candidates, count: int, noise: floa
         links, far_end = np.full((size, 2), -1, np.int32), np.arange(size, dtype=np.int32)
         _match(near.cities, order, distances.symmetric, links, far_end)
         entrances = np.flatnonzero((links[:, 0] < 0) | (distances.symmetric & (links[:, 1] < 0)))
-        _join(distances, links, far_end, rng.permutation(entrances), row)
+        _join(distances, links, far_end, rng.permutation(entrances).astype(np.int32), row)
     return rows
 
 

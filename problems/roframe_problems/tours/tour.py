@@ -1,6 +1,6 @@
 """The length of a tour, with a delta for the standard moves and for any exchange of edges."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -168,7 +168,8 @@ def _follow_plan(tour: Tour, x: ro.Array, move: ro.Move) -> None:
     """The longest stretch stays where it is, and the others are laid out behind it."""
     bridge = move.kind == BRIDGE
     plan, count = tour.plans[_BRIDGED if bridge else PLANNED], 4 if bridge else move.i
-    n, longest, moved = len(x), 0, 0
+    n, moved = len(x), 0
+    longest: Any = np.int64(0)  # a plain 0 would compile `last_of` twice
     for s in range(count):
         tour.agenda.add(x[plan[s, 0]])
         tour.agenda.add(x[last_of(plan, s, n)])
