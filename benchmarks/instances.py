@@ -28,24 +28,27 @@ class Instance(NamedTuple):
         return [line.split() for line in self.file.read_text().splitlines() if line.strip()]
 
 
+def wanted(arguments, *names):
+    return not arguments.only or any(name in arguments.only for name in names)
+
+
 def instances(arguments, family, held_out):
     """Those of a family that the caller asked for, the ones that played no part in tuning last."""
     with (arguments.data / "index.csv").open() as index:
         rows = [row for row in csv.DictReader(index) if row["family"] == family]
-    only = getattr(arguments, "only", None)
     chosen = [
         Instance(name, arguments.data / row["file"], int(row["size"]), int(row["best"]), name in held_out)
         for row in rows
-        if (name := row["name"]) and (not only or name in only or family in only)
+        if wanted(arguments, family, name := row["name"])
     ]
     return sorted(chosen, key=lambda instance: instance.held_out)
 
 
 def checked_run(problem, price, **stops):
-    """A run of `auto` whose value the function `price` confirms."""
+    """A run whose value the function `price` confirms."""
     result = ro.solve(problem, **stops)
-    if price(result.x.tolist()) != result.value:
-        raise SystemExit(f"{problem.name} reports {result.value}, and its file gives {price(result.x)}.")
+    if (priced := price(result.x.tolist())) != result.value:
+        raise SystemExit(f"{problem.name} reports {result.value}, and its file gives {priced}.")
     return result
 
 
@@ -73,11 +76,13 @@ def seconds_to(problem, result, target):
     return float(history.seconds[reached][0]) if reached.any() else float("inf")
 
 
-def main(description, rows):
-
+def main(description, *families):
+    """Print the rows that each family gives for the command line's arguments, and return those."""
     parser = harness.parser(description, data=True, seeds=5)
     parser.add_argument("--only", nargs="+", metavar="NAME", help="instances or families to run")
     arguments = parser.parse_args()
     table = harness.Table(*HEADINGS)
-    for row in rows(arguments):
-        table.row(*row)
+    for rows in families:
+        for row in rows(arguments):
+            table.row(*row)
+    return arguments

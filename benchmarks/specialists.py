@@ -2,24 +2,15 @@
 
 import assignment
 import coloring
-import harness
 import instances
 import max_cut
 import mlrose
 import rosenbrock
 import tsp
 
-
-def main():
-    parser = harness.parser(__doc__, data=True, seeds=5)
-    arguments = parser.parse_args()
-    table = harness.Table(*instances.HEADINGS)
-    for family in (max_cut, tsp, coloring, assignment):
-        for row in family.rows(arguments):
-            table.row(*row)
-    rosenbrock.show(arguments)
-    mlrose.show(arguments, ["ga"])
-
-
 if __name__ == "__main__":
-    main()
+    arguments = instances.main(__doc__, max_cut.rows, tsp.rows, coloring.rows, assignment.rows)
+    if instances.wanted(arguments, "rosenbrock"):
+        rosenbrock.show(arguments)
+    if instances.wanted(arguments, "mlrose"):
+        mlrose.show(arguments, ["ga"])

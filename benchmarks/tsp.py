@@ -10,7 +10,7 @@ from pathlib import Path
 
 import harness
 import numpy as np
-from instances import Instance, checked_run, instances, main, race, verdict
+from instances import Instance, checked_run, instances, main, race, verdict, wanted
 from tsp_files import TspFile
 
 import roframe as ro
@@ -72,7 +72,7 @@ def memory_row():
 def rows(arguments):
     for instance in instances(arguments, "tsp", HELD_OUT):
         yield from instance_rows(arguments, instance)
-    if {"tsp", "tsp-100000"} & set(getattr(arguments, "only", None) or ["tsp"]):
+    if wanted(arguments, "tsp", "tsp-100000"):
         yield memory_row()
 
 
