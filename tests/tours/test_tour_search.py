@@ -155,6 +155,11 @@ def test_a_scan_that_is_cut_reports_the_tour_that_its_own_move_leads_to(evaluati
     assert result.value < length(matrix, np.arange(100))
 
 
+def test_a_climb_over_near_cities_ends_in_time_for_many_kicks():
+    result = ro.solve(ro.problem("tsp", n=100), "iterated(rhc)", evaluations=300_000, seed=0)
+    assert result.details["climbs"] > 10
+
+
 def test_auto_breeds_only_where_there_is_time():
     def chosen(**budget):
         return ro.solve(ro.problem("tsp", n=300), target=1000, seed=0, **budget).optimizer

@@ -51,7 +51,9 @@ def listable(run: ro.Run, neighborhood: Any) -> ro.Spec:
 def neighborhood_size(walk: ro.Walk) -> int:
     """About how many neighbors a candidate has."""
     space = walk.run.space
-    if ro.lists_moves(walk.neighborhood) and not ro.is_guided(walk.neighborhood):
+    if ro.is_guided(walk.neighborhood):  # it offers a few promising moves at each position
+        return 4 * space.size
+    if ro.lists_moves(walk.neighborhood):
         rows, columns = walk.neighborhood.grid(None, space.low)
         return max(int(rows * columns), 1)
     return space.size * (space.size if isinstance(space, ro.Permutation) else 4)
