@@ -110,6 +110,11 @@ def test_mimic_reaches_the_bonus_of_four_peaks():
     assert solved(ro.problem("four-peaks", n=60, t=6), "mimic", 500_000, 10) == 10
 
 
+def test_mimic_does_not_start_over_while_it_learns_slowly():
+    """Whole values hold the best and the threshold level for long, while those between them rise."""
+    assert np.median([run.value for run in outcomes(ro.problem("queens", n=30), "mimic", 50_000, 3)]) <= 2
+
+
 def test_the_three_models_are_told_apart():
     def median(problem, model):
         return np.median([each.evaluations for each in outcomes(problem, f"mimic(model={model})", 40_000)])

@@ -14,7 +14,8 @@ from roframe_plugins.optimizers.distribution.distinct import best_distinct
 from roframe_plugins.optimizers.populations import PopulationSize, Stall, fitting_size
 
 _PATIENCE = 15  # generations
-_THRESHOLD_PATIENCE = 3
+_LEVEL_PATIENCE = 3
+_LAST_LEVELS = 3
 _GROWTH_NUMBERS = 2**19  # a population stops doubling at this many, so memory does not follow a run's length
 
 
@@ -26,6 +27,13 @@ def _first_size(run: ro.Run) -> int:
         # On compiled bits the tree takes more time than many samples. Elsewhere time may buy only a few.
         size = 1200 if run.problem.compiled and isinstance(space, ro.Bits) else min(size, 200)
     return int(min(size, math.sqrt(evaluations), max(200, _GROWTH_NUMBERS // space.size)))
+
+
+def _rises(before: ro.Array, kept: ro.Array) -> bool:
+    """Whether the threshold has risen, or the scores above it, unless they merely fill a last few levels."""
+    if not len(before) or kept[-1] > before[-1]:
+        return True
+    return not np.array_equal(before, kept) and len(np.unique(kept)) > _LAST_LEVELS
 
 
 class Mimic:
@@ -58,7 +66,7 @@ class Mimic:
 
     def _begin(self, rows: ro.Array, scores: ro.Array) -> None:
         self.rows, self.scores = rows, scores
-        self.stall, self.threshold, self.level_for = Stall(_PATIENCE), -math.inf, 0
+        self.stall, self.level_for = Stall(_PATIENCE), 0
         self.model: ro.DistributionModel = self.model_spec.build(self.run.problem)
         if not (hasattr(self.model, "fit") and hasattr(self.model, "sample")):
             raise ro.RoframeError(f"The model {self.model_spec} needs fit(rows, rng) and sample(count, rng).")
@@ -70,13 +78,13 @@ class Mimic:
         return self.model.sample(self.size, self.run.rng)
 
     def tell(self, rows: ro.Array, scores: ro.Array) -> None:
+        before = self.scores
         self.receive(ro.Population(rows, scores))
         if self.scores[0] > self.best_score:
             self.best_rows, self.best_score = self.rows, float(self.scores[0])
-        # One lucky sample may stay the best for long, while the threshold shows that the model still learns.
-        threshold = float(self.scores[-1])
-        self.threshold, self.level_for = threshold, 0 if threshold > self.threshold else self.level_for + 1
-        if self.stall.after(float(self.scores[0])) and self.level_for >= _THRESHOLD_PATIENCE:
+        # One lucky sample may stay the best for long, while the other kept scores show that the model learns.
+        self.level_for = 0 if _rises(before, self.scores) else self.level_for + 1
+        if self.stall.after(float(self.scores[0])) and self.level_for >= _LEVEL_PATIENCE:
             if self.run.single:
                 self.run.finish()
             larger = max(self.size, min(2 * self.size, _GROWTH_NUMBERS // self.run.space.size))
