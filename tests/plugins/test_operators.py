@@ -153,3 +153,15 @@ def test_toggle_reaches_every_item_of_a_long_row():
 def test_parents_that_do_not_fit_are_refused(name, space, mothers, fathers, cause):
     with pytest.raises(ro.RoframeError, match=cause):
         breed(name, space, mothers, fathers)
+
+
+def test_a_climb_waits_for_all_pairs_among_a_problems_own_moves():
+    class Flat:
+        def evaluate(self, x):
+            return 0.0
+
+        def propose(self, x, random):
+            return ro.Move(ro.SWAP, 0, 1 + random.below(len(x) - 1))
+
+    result = ro.solve(ro.Problem(Flat(), ro.Permutation(12)), "rhc(restarts=0)", seed=0)
+    assert result.evaluations == 1 + 20 * 12**2

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import roframe as ro
+from roframe_plugins.neighborhoods.own import Own
 
 
 @ro.kernel
@@ -51,7 +52,8 @@ def listable(run: ro.Run, neighborhood: Any) -> ro.Spec:
 def neighborhood_size(walk: ro.Walk) -> int:
     """About how many neighbors a candidate has."""
     space = walk.run.space
-    if ro.is_guided(walk.neighborhood):  # it offers a few promising moves at each position
+    # A guided one offers a few promising moves at each position, but a problem's own moves may be any.
+    if ro.is_guided(walk.neighborhood) and not isinstance(walk.neighborhood, Own):
         return 4 * space.size
     if ro.lists_moves(walk.neighborhood):
         rows, columns = walk.neighborhood.grid(None, space.low)
