@@ -23,6 +23,16 @@ def test_the_definition_counts_distinct_edges():
     assert [problem.evaluate(x) for x in ([0] * 5, [0, 1, 0, 0, 1], [0, 1, 1, 0, 1])] == [6, 2, 0]
 
 
+def test_edges_may_be_an_array_or_a_frame():
+    import pandas as pd
+
+    triples = [(0, 1, 2.5), (1, 2, 4), (0, 1, 1)]
+    named = pd.DataFrame({"from": ["a", "b", "a"], "to": ["b", "c", "b"], "weight": [2.5, 4, 1]})
+    for edges in (iter(triples), np.array(triples), pd.DataFrame(triples), named):
+        problem = ro.problem("max-cut", edges=edges)
+        assert (problem.evaluate([0, 1, 1]), problem.evaluate([0, 0, 1])) == (3.5, 4)
+
+
 def test_positions_follow_the_order_of_named_vertices():
     edges = [("b", "a"), ("a", "c")]
     for problem in ro.problem("k-color", edges=edges, k=2), ro.problem("k-color", graph=nx.Graph(edges), k=2):
@@ -39,6 +49,8 @@ def test_positions_follow_the_order_of_named_vertices():
         ("k-color", {"edges": [(0, 3)], "n": 3, "k": 2}, "from 0 to 2, got 3"),
         ("k-color", {"edges": [(0, 1)], "n": 10**6, "k": 10**6}, "Vertices times colors"),
         ("coloring", {"edges": [(0, 1), (1, 1)]}, "edge 1 joins a vertex to itself"),
+        ("coloring", {"edges": np.array([(0, np.nan)])}, "numbered from 0"),
+        ("coloring", {"edges": [("a", np.nan)]}, "An edge is two vertices"),
         ("coloring", {"edges": [0, 1]}, "An edge is two vertices"),
         ("coloring", {"edges": []}, "Give n too"),
         ("coloring", {"graph": [(0, 1)]}, "must be a networkx graph"),

@@ -131,9 +131,10 @@ def _landscape(formula: Clauses) -> MaxSat:
     size, signed = formula
     closing = signed == 0
     clause, signed = closing.cumsum()[~closing], signed[~closing]
-    empty = int(closing.sum()) - len(np.unique(clause))
+    empty = int(closing.sum()) - int(np.count_nonzero(np.diff(clause, prepend=-1)))
     # The counts of true literals rely on a variable's appearing once in a clause.
-    keys = np.unique(clause * 2 * size + 2 * (np.abs(signed) - 1) + (signed > 0))
+    keys = np.sort(clause * 2 * size + 2 * (np.abs(signed) - 1) + (signed > 0))
+    keys = keys[np.diff(keys, prepend=-1) > 0]  # several times quicker than np.unique, which hashes
     clause, literals = np.divmod(keys, 2 * size)
     kept = ~np.isin(clause, clause[1:][np.diff(keys >> 1) == 0])  # "v or not v" is always true
     literals = literals[kept]

@@ -10,10 +10,11 @@ import numpy as np
 import roframe as ro
 from roframe_problems.formats.graphs import Edges, read_graph
 from roframe_problems.formats.source import File
-from roframe_problems.given import finite_array, generator_seed, one_source
+from roframe_problems.given import finite_array, generator_seed, number_array, one_source
 from roframe_problems.sizes import MAX_SIZE
 
 MAX_GENERATED_EDGES = 20_000_000
+_NAMES = int, str, tuple, numbers.Real  # the slow check last
 
 
 @ro.kernel
@@ -94,33 +95,41 @@ def _from_networkx(graph: Any, *, weighted: bool) -> Edges:
     index = {node: i for i, node in enumerate(graph.nodes)}
     listed = list(graph.edges(data="weight", default=1))
     ends = np.array([(index[u], index[v]) for u, v, _ in listed], np.int64).reshape(-1, 2)
-    weights = finite_array("weights", [weight for *_, weight in listed], 1) if weighted else None
+    weights = number_array("weights", [weight for *_, weight in listed], 1) if weighted else None
     return Edges(len(index), ends, weights)
 
 
 def _from_list(edges: Any, size: int | None) -> Edges:
-    """Whole numbers are positions in `x`. Other names are numbered as they first appear."""
     if isinstance(edges, str) or not isinstance(edges, Iterable):
         raise ro.RoframeError(f"edges must be a list of pairs of vertices, got {reprlib.repr(edges)}.")
-    listed = edges.tolist() if isinstance(edges, np.ndarray) else list(edges)
+    table = np.asarray(edges) if hasattr(edges, "__array__") else None
+    if table is None or table.dtype.kind not in "iuf" or table.shape[1:] not in ((2,), (3,)):
+        table = _numbered(list(edges) if table is None else table.tolist())
+    ends, limit = table[:, :2], size or MAX_SIZE
+    for wrong in ends[~((ends >= 0) & (ends < limit) & (ends == np.floor(ends)))]:
+        raise ro.RoframeError(f"edges: vertices are numbered from 0 to {limit - 1:,}, got {wrong:.15g}.")
+    if not (len(ends) or size):
+        raise ro.RoframeError("edges is empty. Give n too, the number of vertices.")
+    return Edges(
+        size or int(ends.max()) + 1, ends.astype(np.int64), table[:, 2] if table.shape[1] == 3 else None
+    )
+
+
+def _numbered(listed: list[Any]) -> ro.Array:
+    """A row for each edge. Numbers are positions in `x`. Other names are numbered as they first appear."""
     for edge in listed:
+        # A missing cell is NaN, which differs from itself.
         paired = isinstance(edge, tuple | list | np.ndarray) and len(edge) in (2, 3)
-        if not (paired and all(isinstance(end, str | numbers.Real | tuple) for end in edge[:2])):
+        if not (paired and all(isinstance(end, _NAMES) and end == end for end in edge[:2])):
             raise ro.RoframeError(f"An edge is two vertices and perhaps a weight, got {reprlib.repr(edge)}.")
     names = [end for edge in listed for end in edge[:2]]
-    if not all(isinstance(name, numbers.Real) for name in names):
+    if any(isinstance(name, str | tuple) for name in names):
         index = {name: i for i, name in enumerate(dict.fromkeys(names))}
         names = [index[name] for name in names]
-    limit = size or MAX_SIZE
-    for name in names:
-        if not 0 <= name < limit or name % 1:
-            raise ro.RoframeError(f"edges: vertices are numbered from 0 to {limit - 1:,}, got {name}.")
-    if not (names or size):
-        raise ro.RoframeError("edges is empty. Give n too, the number of vertices.")
-    ends = np.array(names, np.int64).reshape(-1, 2)
-    weighted = any(len(edge) == 3 for edge in listed)
-    weights = finite_array("weights", [(*edge, 1)[2] for edge in listed], 1) if weighted else None
-    return Edges(size or int(ends.max()) + 1, ends, weights)
+    ends = number_array("vertices", names, 1).reshape(-1, 2)
+    if all(len(edge) == 2 for edge in listed):
+        return ends
+    return np.column_stack([ends, number_array("weights", [(*edge, 1)[2] for edge in listed], 1)])
 
 
 def _generated(size: int, density: float, seed: int, hidden_colors: int | None) -> Edges:
