@@ -20,7 +20,24 @@ import numpy as np
 import roframe as ro
 from roframe import clock
 
-OPTIMIZERS = ["auto", "random", "rhc", "sa", "hill-climb", "tabu", "ga", "mimic", "linkage", "de", "cma"]
+OPTIMIZERS = [
+    *(
+        "auto",
+        "random",
+        "exhaustive",
+        "rhc",
+        "sa",
+        "hill-climb",
+        "tabu",
+        "ga",
+        "mimic",
+        "linkage",
+        "de",
+        "cma",
+    ),
+    *("forward", "backward", "chain(ga, sa)", "restarts(sa)", "portfolio(ga, sa)", "islands(ga)"),
+    *("memetic(ga, rhc)", "iterated(rhc)"),
+]
 SLICE = 0.1  # seconds of search in a cell
 
 
