@@ -1,9 +1,10 @@
 """From scikit-learn's `random_state` to the engine's seed."""
 
-from typing import Any
+from typing import Annotated, Any
 
 from sklearn.utils import check_random_state
 
+from roframe.options import Range, checked
 from roframe.solving import seed_or_draw
 
 
@@ -11,4 +12,4 @@ def seed_from(random_state: Any) -> int:
     """An integer is the seed itself, a RandomState gives one, and None draws a new one."""
     if hasattr(random_state, "randint"):
         return int(check_random_state(random_state).randint(2**31 - 1))
-    return seed_or_draw(random_state)
+    return seed_or_draw(checked("random_state", random_state, Annotated[int, Range(0)] | None))

@@ -63,6 +63,12 @@ def test_a_column_without_numbers_is_named(estimator, cells):
         estimator.fit(pd.DataFrame({"x": [1.5, 2, 3], "odd": cells}))
 
 
+@pytest.mark.parametrize("name", ["reg_covar", "tol", "random_state"])
+def test_an_error_names_the_parameter_as_it_was_given(name):
+    with pytest.raises(ro.RoframeError, match=f"^{name} must be"):
+        GaussianMixture(**{name: -1}).fit([[0.0], [1.0], [2.0]])
+
+
 def test_a_column_with_a_gap_is_named():
     with pytest.raises(ro.RoframeError, match=r"NaN in row 1, column 1 \('age'\)"):
         KMeans(2).fit(pd.DataFrame({"x": [1, 2, 3], "age": [30, None, 40]}))

@@ -202,7 +202,7 @@ def test_an_interrupt_keeps_the_best_so_far(calls):
         ({"include": range(8)}, "nothing is left"),
         ({"feature_groups": [[0, 1], [1, 2]]}, "in two groups"),
         ({"feature_groups": [0, 0, 1]}, "lists of columns"),
-        ({"scoring": "acuracy"}, "acuracy"),
+        ({"scoring": "acuracy"}, "Did you mean 'accuracy'"),
         ({"cv": [([0, 1], [500])]}, "out of bounds"),
         ({"estimator": GaussianNB}, "must be a scikit-learn estimator"),
     ],

@@ -2,6 +2,7 @@ import runpy
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn import metrics
 from sklearn.base import clone
@@ -206,3 +207,11 @@ def test_default_regressor_fits_a_clean_curve_and_ignores_pure_noise(signal, noi
     X = rng.uniform(-1, 1, (700, 6))
     y = signal * X[:, 0] * X[:, 1] + noise * rng.normal(size=700) / 2
     assert NeuralRegressor(random_state=0).fit(X[:350], y[:350]).score(X[350:], y[350:]) > least
+
+
+def test_bad_data_raise_what_they_do_in_the_other_estimators():
+    for network in NeuralClassifier(), NeuralRegressor():
+        with pytest.raises(ro.RoframeError, match="The column 'species' holds no numbers"):
+            network.fit(pd.DataFrame(IRIS, columns=list("abcd")).assign(species=SPECIES), CODES)
+    with pytest.raises(ro.RoframeError, match="continuous"):
+        NeuralClassifier().fit(IRIS, IRIS[:, 0])

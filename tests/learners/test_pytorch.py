@@ -86,3 +86,9 @@ def test_the_documented_example_runs():
     page, names = (Path(__file__).parents[2] / "docs/pytorch.md").read_text(), {}
     exec("\n".join(re.findall(r"^```py\n(.*?)^```", page, re.MULTILINE | re.DOTALL)), names)
     assert names["errors"](names["model"]) == names["result"].value < 0.1
+
+
+@pytest.mark.parametrize("features", [3, 999, 199_999])
+def test_a_module_is_searched_like_a_network_of_as_many_weights(features):
+    network = ro.problem("network", X=np.eye(2, features), y=[0, 1], hidden_layer_sizes=())
+    assert TorchProblem(nn.Linear(features, 1), lambda module: 0).suggest == network.suggest

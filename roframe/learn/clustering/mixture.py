@@ -13,7 +13,7 @@ from roframe.arrays import Array
 from roframe.catalogue import problem
 from roframe.distances import GIGABYTES
 from roframe.learn.clustering.base import Searcher
-from roframe.options import whole
+from roframe.options import Positive, checked, whole
 
 
 class GaussianMixture(DensityMixin, Searcher):
@@ -63,9 +63,9 @@ class GaussianMixture(DensityMixin, Searcher):
             k=k,
             covariance=self.covariance_type,
             variance=self.variance,
-            floor=self.reg_covar,
+            floor=checked("reg_covar", self.reg_covar, Positive),
             rounded=self.rounded,
-            tolerance=self.tol,
+            tolerance=checked("tol", self.tol, Positive),
             gigabytes=self.gigabytes,
         )
         result = self._search(posed)

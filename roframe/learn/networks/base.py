@@ -6,9 +6,10 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import expit
 from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 import roframe as ro
+from roframe.learn.inputs import validated
 from roframe.learn.seeds import seed_from
 
 _ACTIVATIONS: dict[str, Callable[[ro.Array], ro.Array]] = {
@@ -27,7 +28,7 @@ class NeuralNetwork(BaseEstimator):
         hidden_layer_sizes: The units of each hidden layer. `()` gives a linear model.
         activation: relu, tanh, logistic (or sigmoid) or identity.
         loss: The name of a loss, or a function to minimize. None is log loss or squared error.
-        alpha: The L2 penalty, on scikit-learn's scale. None suits the loss.
+        alpha: The L2 penalty, on scikit-learn's scale. By default it suits the data, in any units.
         max_weight: A bound on the size of every weight and bias.
         optimizer: Any optimizer for real numbers: a name, text, or the outcome of `ro.optimizer`.
         evaluations: Candidates to price. With no `seconds` either, 40 a weight and at least 20,000.
@@ -114,7 +115,7 @@ class NeuralNetwork(BaseEstimator):
 
     def _outputs(self, X: Any) -> ro.Array:
         check_is_fitted(self)
-        values: ro.Array = validate_data(self, X, dtype=np.float64, reset=False)
+        values: ro.Array = validated(self, X, dtype=np.float64, reset=False)
         for coefs, intercepts in zip(self.coefs_[:-1], self.intercepts_[:-1], strict=True):
             values = _ACTIVATIONS[self.activation_](values @ coefs + intercepts)
         outputs: ro.Array = values @ self.coefs_[-1] + self.intercepts_[-1]

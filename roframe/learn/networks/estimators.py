@@ -7,9 +7,9 @@ from scipy.special import softmax
 from sklearn.base import ClassifierMixin, MultiOutputMixin, RegressorMixin
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import validate_data
 
 import roframe as ro
+from roframe.learn.inputs import validated
 from roframe.learn.networks.base import NeuralNetwork
 
 
@@ -23,8 +23,11 @@ class NeuralClassifier(ClassifierMixin, NeuralNetwork):
     _mlp_class = MLPClassifier
 
     def fit(self, X: Any, y: Any) -> Self:
-        X, y = validate_data(self, X, y, dtype=np.float64, reset=not self._resumes)
-        check_classification_targets(y)
+        X, y = validated(self, X, y, dtype=np.float64, reset=not self._resumes)
+        try:
+            check_classification_targets(y)
+        except ValueError as error:
+            raise ro.RoframeError(str(error)) from error
         classes = np.unique(y)
         if self._resumes and not np.array_equal(classes, self.classes_):
             raise ro.RoframeError(
@@ -55,7 +58,7 @@ class NeuralRegressor(MultiOutputMixin, RegressorMixin, NeuralNetwork):
     _mlp_class = MLPRegressor
 
     def fit(self, X: Any, y: Any) -> Self:
-        X, y = validate_data(
+        X, y = validated(
             self, X, y, dtype=np.float64, multi_output=True, y_numeric=True, reset=not self._resumes
         )
         return self._search(X, y, "regression")

@@ -53,7 +53,7 @@ class TorchProblem(ro.Problem):
             self._loss_at,
             ro.Reals(-bounds, bounds),
             maximize,
-            suggest={
+            suggest={  # as the problem `network` does, which the engine may not import
                 "optimizer": "rhc",
                 "neighborhood": "weight-step",
                 "crossover": "uniform",

@@ -36,7 +36,7 @@ def learner(given: str | None, classify: bool, seed: int) -> tuple[str, Any]:
     wanted = given or ("logistic" if classify else "ridge")
     name = ({normal_name(each): each for each in models} | _SYNONYMS).get(normal_name(wanted))
     if name is None:
-        raise RoframeError(f"There is no model {wanted!r}. {hint(wanted, models)}")
+        raise RoframeError(f"Unknown model {wanted!r}. {hint(wanted, models)}")
     model = models[name][not classify]
     if model is None:
         fitting = ", ".join(each for each, pair in models.items() if pair[not classify] is not None)

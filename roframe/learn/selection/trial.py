@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 from sklearn.dummy import DummyClassifier, DummyRegressor
-from sklearn.metrics import get_scorer, get_scorer_names
+from sklearn.metrics import get_scorer
 
 from roframe.arrays import Array
-from roframe.errors import RoframeError, hint
+from roframe.errors import RoframeError
 from roframe.learn.selection.learners import learner
 from roframe.learn.selection.splitting import folds_of, held_out_rows
 from roframe.learn.selection.targets import target_of
@@ -46,8 +46,6 @@ class Trial:
         classify, rng = self.classes is not None, np.random.default_rng(seed)
         self.model, estimator = learner(model, classify, seed % 2**32)
         self.scoring = scoring or ("accuracy" if classify else "r2")
-        if self.scoring not in get_scorer_names():
-            raise RoframeError(f"There is no scoring {scoring!r}. {hint(self.scoring, get_scorer_names())}")
         strata = self.y if classify else np.zeros(len(self.y), int)
         codes = None if groups is None else pd.factorize(groups, use_na_sentinel=False)[0]
         self.held = held_out_rows(strata, codes, holdout, rng)

@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
 from sklearn.feature_selection import SelectorMixin
+from sklearn.metrics import get_scorer_names
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from roframe import catalogue
 from roframe.arrays import Array
-from roframe.errors import RoframeError
+from roframe.errors import RoframeError, hint
 from roframe.learn.inputs import validated
 from roframe.learn.seeds import seed_from
 from roframe.learn.selection.curve import draw_curve
@@ -107,6 +108,8 @@ class WrapperSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None, groups: Any = None) -> "WrapperSelector":
         """Search. After Ctrl-C the attributes hold the best so far, and the interrupt is passed on."""
+        if isinstance(self.scoring, str) and self.scoring not in get_scorer_names():
+            raise RoframeError(f"Unknown scoring {self.scoring!r}. {hint(self.scoring, get_scorer_names())}")
         finite = "allow-nan" if get_tags(self).input_tags.allow_nan else True
         checks = {"accept_sparse": "csc", "ensure_all_finite": finite, "ensure_min_samples": 2}
         if y is None:
