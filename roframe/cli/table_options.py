@@ -1,10 +1,13 @@
 """The options of every command that reads a table."""
 
 import functools
+import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
 import click
+
+from roframe.errors import RoframeError
 
 _OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
     "drop": ("--drop", {"multiple": True, "metavar": "COLUMN", "help": "Do not learn from this column."}),
@@ -53,6 +56,16 @@ def table_options(command: Callable[..., Any]) -> Callable[..., Any]:
     for name, (flag, settings) in reversed(_OPTIONS.items()):
         click.option(flag, name, **settings)(gathered)
     return gathered
+
+
+def range_of(text: str) -> range:
+    """What `-k` takes: `15`, or both ends of `2-20` or `2..20`."""
+    ends = re.fullmatch(r"(\d{1,9})(?:(?:\.\.|-|:)(\d{1,9}))?", text.replace(" ", ""))
+    if not ends or not 1 <= (first := int(ends[1])) <= (last := int(ends[2] or first)):
+        raise RoframeError(
+            f"-k must be a number from 1 up, or a rising range such as 3-10, got {text!r:.40}."
+        )
+    return range(first, last + 1)
 
 
 def show_notes(notes: Iterable[str]) -> None:

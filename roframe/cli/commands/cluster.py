@@ -1,13 +1,12 @@
 """`roframe cluster`"""
 
-import re
 from typing import Any
 
 import click
 
 from roframe.cli.common import json_option, output_to_stderr, plugin_option, print_json
-from roframe.cli.table_options import show_notes, table_options
-from roframe.errors import RoframeError
+from roframe.cli.table_options import range_of, show_notes, table_options
+from roframe.errors import RoframeError, hint
 from roframe.options import normal_name
 from roframe.solving import seed_or_draw
 from roframe.text import literal
@@ -30,34 +29,28 @@ _ALIASES = {
     "pam": "k-medoids",
     "agglomerative": "single",
 }
-_RUN = re.compile(r"(\d{1,9})(?:(?:\.\.|-|:)(\d{1,9}))?")
 
 
 def _method(given: str) -> str:
     names = {normal_name(name): name for name in _METHODS} | _ALIASES
     if (name := normal_name(given).removesuffix("linkage")) not in names:
-        raise RoframeError(f"--method cannot be {given!r}. Known: {', '.join(_METHODS)}.")
+        raise RoframeError(f"Unknown method {given!r}. {hint(given, _METHODS)}")
     return names[name]
 
 
 def _counts(text: str | None) -> list[int]:
-    """`15`, `2..20`, `2-20` or `2,4,8..10` as numbers of clusters."""
+    """Numbers and ranges with commas between them, such as `2,4,8-10`."""
     counts: list[int] = []
-    for piece in [] if text is None else text.replace(" ", "").split(","):
-        run = _RUN.fullmatch(piece)
-        if not run or not 1 <= (first := int(run[1])) <= (last := int(run[2] or first)):
-            raise RoframeError(
-                f"-k must be a number from 1 up, or a rising range such as 2..20, got {text!r:.40}."
-            )
-        if len(counts) + last - first >= MAX_COUNTS:
+    for run in [] if text is None else map(range_of, text.split(",")):
+        if len(counts) + len(run) > MAX_COUNTS:
             raise RoframeError(f"-k may name {MAX_COUNTS:,} numbers, and {text!r:.40} names more.")
-        counts += range(first, last + 1)
+        counts += run
     return counts
 
 
 @click.command("cluster")
 @click.argument("file")
-@click.option("-k", "--clusters", metavar="K", help="A number, or a range to choose from. By default 2..10.")
+@click.option("-k", "--clusters", metavar="N", help="A number, or a range to choose from. By default 2-10.")
 @click.option(
     "--method", default="k-means", metavar="NAME", help=f"{', '.join(_METHODS)}. By default the first."
 )
@@ -113,8 +106,8 @@ def command(
     """Group the rows of a table.
 
     \b
-    roframe cluster points.csv -k 15 --out labelled.csv
-    roframe cluster points.csv -k 2..20 --method gaussian-mixture --plot clusters.png
+    roframe cluster points.csv -k 15 --out labeled.csv
+    roframe cluster points.csv -k 2-20 --method gaussian-mixture --plot clusters.png
     roframe cluster distances.csv --method average --metric precomputed --distance 3
     """
     ks, method, seed = _counts(clusters), _method(method), seed_or_draw(seed)

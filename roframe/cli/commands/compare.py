@@ -38,15 +38,15 @@ class _Remembering(click.Command):
     multiple=True,
     help="May be repeated. A list is a grid: 'ga(population=[50,200])'.",
 )
-@click.option("--seeds", type=seeds_of, metavar="N", help="How many (default 10), or a list such as 3,5,8.")
+@click.option("--seeds", type=seeds_of, metavar="N", help="How many, or a list such as 3,5,8. By default 10.")
 @click.option("--evaluations", type=literal, metavar="N", help="Candidates to price in each run.")
 @click.option("--seconds", type=float, help="Search time of each run.")
-@click.option("--target", type=float, help="The value that counts as success, and ends a run.")
+@click.option("--target", type=float, help="The value that counts as success, and stops a run.")
 @click.option(
-    "--patience", type=literal, metavar="N", help="End a run after this many evaluations without a gain."
+    "--patience", type=literal, metavar="N", help="Stop a run after this many evaluations without a gain."
 )
 @click.option("--tolerance", type=float, help="The largest gain that patience ignores.")
-@click.option("--out", metavar="FOLDER", help="Where to save, and to resume from (default study).")
+@click.option("--out", metavar="FOLDER", help="Where to save, and to resume from. By default study.")
 @click.option("--workers", type=int, help="Processes to use.")
 @click.option("--dask", metavar="ADDRESS", help="Run on the Dask cluster that has this scheduler.")
 @click.option("--title", help="The report's heading.")

@@ -19,9 +19,7 @@ _METHODS = click.Choice(["pca", "ica", "random", "lda"], case_sensitive=False)
 )
 @click.option("-k", "--components", type=click.IntRange(1), metavar="N", help="New columns. By default 2.")
 @click.option("--target", metavar="COLUMN", help="Carried over as it is. lda needs it.")
-@click.option(
-    "--scale/--no-scale", default=True, help="Give each numeric column a variance of 1 first, as by default."
-)
+@click.option("--scale/--no-scale", default=True, help="By default each numeric column gets a variance of 1.")
 @click.option("--seed", type=int, help="By default one is drawn and reported.")
 @click.option("--out", metavar="FILE", help="Write the components, beside the columns that were not reduced.")
 @json_option

@@ -1,7 +1,6 @@
 """`roframe select`"""
 
 import math
-import re
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,9 +9,10 @@ import click
 
 from roframe.catalogue import optimizer
 from roframe.cli.common import json_option, output_to_stderr, plugin_option, print_json
-from roframe.cli.table_options import show_notes, table_options
+from roframe.cli.table_options import range_of, show_notes, table_options
 from roframe.errors import RoframeError
-from roframe.solving import seed_or_draw
+from roframe.options import whole
+from roframe.solving import MAX_WORKERS, seed_or_draw
 from roframe.text import literal
 
 if TYPE_CHECKING:
@@ -23,9 +23,8 @@ _SHARE = click.FloatRange(0, 0.5, min_open=True)
 
 
 def _sizes(text: str) -> int | tuple[int, int]:
-    if not (match := re.fullmatch(r"(\d{1,9})(?:(?:-|\.\.|:|,)(\d{1,9}))?", text)):
-        raise ValueError(f"expected a number or a range such as 3-10, got {text!r}.")
-    return int(match[1]) if match[2] is None else (int(match[1]), int(match[2]))
+    sizes = range_of(text)
+    return sizes[0] if len(sizes) == 1 else (sizes[0], sizes[-1])
 
 
 @click.command("select")
@@ -33,12 +32,14 @@ def _sizes(text: str) -> int | tuple[int, int]:
 @click.option("--target", required=True, metavar="COLUMN", help="The column to predict.")
 @click.option("--model", metavar="NAME", help=_MODELS)
 @click.option(
-    "--task", type=click.Choice(["classification", "regression"]), help="By default it is inferred."
+    "--task",
+    type=click.Choice(["classification", "regression"], case_sensitive=False),
+    help="By default it is inferred.",
 )
+@click.option("-k", "--features", metavar="N", help="A number, or a range such as 3-10. By default any.")
 @click.option(
-    "-k", "--features", "n_features", type=_sizes, metavar="N", help="How many: 10 or 3-10. By default any."
+    "--include", multiple=True, metavar="COLUMN", help="Always select this column. May be repeated."
 )
-@click.option("--include", multiple=True, metavar="COLUMN", help="Always select this column.")
 @click.option(
     "--groups", metavar="COLUMN", help="Rows that agree in this column stay on one side of each split."
 )
@@ -57,25 +58,22 @@ def _sizes(text: str) -> int | tuple[int, int]:
 @click.option("--evaluations", type=literal, metavar="N", help="Subsets to score.")
 @click.option("--seconds", type=float, help="Search time.")
 @click.option("--seed", type=int, help="By default one is drawn and reported.")
-@click.option(
-    "--workers",
-    "n_jobs",
-    type=click.IntRange(1, 1024),
-    default=1,
-    metavar="N",
-    help="Processes that fit the model.",
-)
+@click.option("--workers", type=int, default=1, help="Processes that fit the model.")
 @click.option("--out", metavar="FILE", help="Write the selected columns and the target.")
-@click.option("--plot", metavar="FILE", help="Draw the score against the number of columns.")
+@click.option(
+    "--plot", metavar="FILE", help="Draw the score against the number of columns: .png, .svg or .pdf."
+)
 @json_option
 @plugin_option
 @table_options
 def command(
     file: str,
     target: str,
+    features: str | None,
     include: tuple[str, ...],
     groups: str | None,
     method: str,
+    workers: int,
     out: str | None,
     plot: str | None,
     as_json: bool,
@@ -93,7 +91,9 @@ def command(
     from roframe.plots.results import picture_path
     from roframe.tables import check_output, read_table, write_table
 
-    search = {name: options.pop(name) for name in ("n_features", "evaluations", "seconds", "n_jobs")}
+    search = {name: options.pop(name) for name in ("evaluations", "seconds")}
+    search["n_features"] = None if features is None else _sizes(features)
+    search["n_jobs"] = whole("workers", workers, 1, MAX_WORKERS)
     chosen, options["seed"] = optimizer(method), seed_or_draw(options["seed"])
     picture = None if plot is None else check_output(picture_path(plot), file, out)
     if out is not None:
