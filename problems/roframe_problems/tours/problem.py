@@ -28,7 +28,7 @@ def tsp(
     Args:
         file: A TSPLIB .tsp or .atsp file. Distances are rounded as the file says.
         coordinates: A row for each city. Distances are Euclidean, and not rounded.
-        matrix: matrix[a][b] is the distance from a to b, and may differ from the way back.
+        matrix: `matrix[a][b]` is the distance from a to b, and may differ from the way back.
         n: The cities of a generated instance, 100 by default. They lie in the unit square.
         seed: Which instance is generated, 0 by default.
     """
