@@ -33,6 +33,7 @@ class Run(Stepper):
         problem, space: What is searched.
         rng: This run's random stream.
         budget: What to plan on. Under an evaluation budget the outcome may depend on nothing else.
+        budget_given: False if the caller set no limit, so that the budget is only a default.
         starts: Priced rows to begin from, best first. There may be none.
         single: Call `finish` on convergence, where a run on its own would restart.
         label: The optimizer's text, as the result reports it.
@@ -54,6 +55,7 @@ class Run(Stepper):
     ) -> None:
         super().__init__(evaluator, spec, rng, refiner)
         self.single, self._children = single, 0
+        self.budget_given = True
         self._parent: Run | None = None
         self.revision = 0  # goes up with every change, which outdates a copy that a worker has advanced
         self._crew: Crew | None = None

@@ -83,7 +83,9 @@ def solve(
     keeper = None if checkpoint is None else Keeper(checkpoint, problem, spec, starts)
     seed = seed_or_draw(keeper.seed if keeper and seed is None else seed)
     evaluator = Evaluator(problem, workers=whole("workers", workers, 1, MAX_WORKERS), cache=cache)
-    return Driver(Run(evaluator, spec, Rng(seed)), stops, seed, keeper).search(starts, progress)
+    run = Run(evaluator, spec, Rng(seed))
+    run.budget_given = evaluations is not None or seconds is not None
+    return Driver(run, stops, seed, keeper).search(starts, progress)
 
 
 def maximize(fitness: Any, space: Space, optimizer: Any = "auto", **options: Any) -> Result:

@@ -176,3 +176,9 @@ def test_bad_input_is_named(data, options, cause):
 def test_moves_refuse_another_problem():
     with pytest.raises(ro.RoframeError, match="em works on gaussian-mixture only"):
         ro.solve(ro.problem("k-means", data=[0, 1, 5], k=2), "rhc(neighborhood=em)")
+
+
+def test_a_given_budget_is_spent_even_if_it_equals_the_default():
+    problem = ro.problem("k-means", k=4, data=np.random.default_rng(0).normal(size=(200, 2)))
+    given, default = (ro.solve(problem, evaluations=limit, seed=0) for limit in (problem.budget, None))
+    assert given.evaluations == problem.budget > default.evaluations

@@ -16,9 +16,9 @@ class Exchange(Rounds):
         evaluations: End with the round that reaches this many, whatever budget is left.
     """
 
-    def __init__(self, run: ro.Run, *, kick: ro.Count = 3, evaluations: ro.Count = ro.UNLIMITED) -> None:
+    def __init__(self, run: ro.Run, *, kick: ro.Count = 3, evaluations: ro.Count | None = None) -> None:
         super().__init__(run, "exchange")
-        self.kick, self.evaluations = kick, evaluations
+        self.kick, self.evaluations = kick, evaluations or ro.UNLIMITED
         self.restart()
 
     def restart(self) -> None:
