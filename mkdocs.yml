@@ -12,3 +12,20 @@ plugins:
             heading_level: 3
             docstring_options:
               warnings: false
+nav:
+  - index.md
+  - Searching: [solving.md, choosing.md, own-problems.md, composition.md, studies.md, mlrose.md]
+  - Instances and structure: [tsp.md, instances.md, mimic.md, information.md]
+  - Learning:
+      - feature-selection.md
+      - clustering.md
+      - clustering-problems.md
+      - tables.md
+      - networks.md
+      - pytorch.md
+      - decision-trees.md
+      - online.md
+  - Extending: [plugins.md, architecture.md]
+  - Reference: [catalogue.md, api.md, limits.md, benchmarks.md]
+validation:
+  omitted_files: warn
