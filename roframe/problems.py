@@ -141,7 +141,8 @@ class Problem:
         rows = self.space.adopt(sampler(count, rng), "A row from a sample function")
         if not len(rows):
             raise RoframeError(f"A sample function was asked for {count} rows, and gave none.")
-        return rows
+        # Optimizers size their tables by what they ask for.
+        return rows if len(rows) <= count else rng.choice(rows, count, replace=False)
 
     def evaluate(self, x: Any) -> float:
         """The fitness of one candidate."""

@@ -107,3 +107,15 @@ def test_a_local_minimum_of_the_violation_does_not_hold_the_walk(seed):
     )
     result = ro.solve(problem, "sa", evaluations=8000, seed=0)
     assert result.feasible and (ends(result.x) <= due).all()
+
+
+def test_the_penalty_follows_the_scale_of_a_constraint():
+    worth, weight = np.random.default_rng(0).uniform(size=(2, 30))
+
+    def packed(unit):
+        limit = [lambda x: unit * (x @ weight - 4)]
+        return ro.maximize(
+            lambda x: x @ worth, ro.Bits(30), "sa", constraints=limit, evaluations=1000, seed=0
+        )
+
+    assert packed(2.0**-40).history.value.tolist() == packed(1.0).history.value.tolist()

@@ -137,3 +137,24 @@ def test_auto_reports_a_choice_that_repeats_its_run():
         ro.maximize(sum, ro.Bits(500), chosen.optimizer, evaluations=2000, seed=0).x.tolist()
         == chosen.x.tolist()
     )
+
+
+@pytest.mark.parametrize("optimizer", ["de", "ga"])
+def test_a_sampler_that_gives_more_rows_does_not_swell_a_population(optimizer):
+    known, sizes = np.random.default_rng(0).uniform(-1, 1, (30, 3)), []
+    problem = ro.Problem(
+        lambda xs: sizes.append(len(xs)) or xs.sum(axis=1),
+        ro.Reals(-1, 1, n=3),
+        batch=True,
+        sample=lambda count, rng: known,
+    )
+    ro.solve(problem, f"{optimizer}(population=10)", evaluations=100, seed=0)
+    assert max(sizes) == 10
+
+
+def test_cma_leaves_a_sampler_of_one_point():
+    def sample(count, rng):
+        return np.tile([0.3, 0.7, 0.1], (count, 1))
+
+    result = ro.minimize(lambda x: x @ x, ro.Reals(-1, 1, n=3), "cma", sample=sample, evaluations=300, seed=0)
+    assert result.value < 1e-3

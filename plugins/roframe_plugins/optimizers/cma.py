@@ -44,7 +44,9 @@ class CovarianceAdaptation:
         widths = np.where(box.high > box.low, box.high - box.low, 1)
         mean, sigma = (row - box.low) / widths, self.sigma
         if self.run.problem.sampler is not None:  # its own samples tell the scale better than its bounds
-            sigma *= min(float(np.median(self.run.sample(8).std(axis=0) / widths)) * 12**0.5, 1.0) or 1.0
+            samples = self.run.sample(8)
+            spreads = samples.std(axis=0) * (np.ptp(samples, axis=0) > 0)  # equal numbers may round apart
+            sigma *= min(float(np.median(spreads / widths)) * 12**0.5, 1.0) or 1.0
         strategy = cmaes.CMA if len(row) <= _FULL_COVARIANCE_UP_TO else cmaes.SepCMA
         seed = int(self.run.rng.integers(2**32))
         self.strategy = strategy(

@@ -40,7 +40,8 @@ def fit_cooling(
 ) -> Cooling:
     """From the losses of value and rises in violation of moves offered while the walk stood near `score`."""
     losses = _sorted_above(losses, 1e-12 * abs(score) if score > ro.INFEASIBLE else 0)
-    breaches = _sorted_above(np.abs(breaches), 1e-9)
+    breaches = _sorted_above(np.abs(breaches), 0)
+    breaches = breaches[breaches > 1e-9 * min(breaches.max(initial=0), 1)]  # the rest is rounding
     scale = losses if len(losses) else breaches
     if not len(scale):
         return Cooling()
