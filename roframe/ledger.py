@@ -8,9 +8,12 @@ from roframe.arrays import Array
 from roframe.errors import DeltaError
 from roframe.history import History, thinned
 from roframe.keeper import Witness
+from roframe.rng import Rng
 from roframe.run import Run
 from roframe.scores import INFEASIBLE, score_of
 from roframe.walks.checks import agree
+
+_SIZING_SAMPLES = 32
 
 
 class Ledger:
@@ -68,7 +71,11 @@ class Ledger:
         problem, steps = self.run.problem, self.run.evaluations
         problem.space.adopt(row[None], "The best candidate")
         measured = problem.measure(row)
-        if not (agree(value, measured[0], self.scale, steps) and agree(violation, measured[1], 1.0, steps)):
+
+        def agree_at(values: float, violations: float) -> bool:
+            return all(map(agree, (value, violation), measured, (values, violations), (steps, steps)))
+
+        if not (agree_at(self.scale, 1.0) or agree_at(*np.maximum(self._usual_sizes(), (self.scale, 1.0)))):
             raise DeltaError(
                 f"The deltas of {problem.name} add up to the value {value:.12g} and the violation "
                 f"{violation:.12g}, but a full evaluation gives {measured[0]:.12g} and {measured[1]:.12g}. "
@@ -76,7 +83,17 @@ class Ledger:
             )
         return row, *measured
 
+    def _usual_sizes(self) -> Array:
+        """Of values and violations. Restarts and kicks pass through such, though no gain tells of them."""
+        problem, rng = self.run.problem, Rng(0)
+        sizes = np.abs([problem.measure(problem.space.sample(1, rng)[0]) for _ in range(_SIZING_SAMPLES)])
+        largest: Array = sizes.max(axis=0, initial=0, where=np.isfinite(sizes))
+        return largest
+
     def history(self, value: float, feasible: bool) -> History:
         run = self.run
         earlier = self.rows[self.rows[:, 0] < run.evaluations]
-        return History(np.vstack([earlier, [run.evaluations, run.iterations, run.seconds, value, feasible]]))
+        rows = np.vstack([earlier, [run.evaluations, run.iterations, run.seconds, value, feasible]])
+        # A gain bears the number of its round, and a round that is cut short never counts.
+        rows[::-1, 1] = np.minimum.accumulate(rows[::-1, 1])
+        return History(rows)

@@ -19,14 +19,17 @@ _DELTAS = ("value", "delta"), ("violation", "violation_delta")
 @jit
 def force_move(
     pricing: Any, landscape: Any, neighborhood: Any, x: Array, random: Random, value: float, violation: float
-) -> tuple[Move, float, float]:
-    """Make one proposed move, whatever it costs. Returns it with the value and violation it leads to."""
+) -> tuple[tuple[int, int, int, int, float], float, float]:
+    """Make one proposed move, whatever it costs. Returns its fields, and the value and violation it leads to.
+
+    numba crashes if Ctrl-C comes while it hands a named tuple to Python.
+    """
     move = neighborhood.propose(landscape, x, random)
     if move.kind != NONE:
         value, violation = pricing.price(landscape, neighborhood, x, move, value, violation)
         pricing.hold(move)
         pricing.commit(landscape, x, move)
-    return move, value, violation
+    return (move.kind, move.i, move.j, move.k, move.value), value, violation
 
 
 def agree(tracked: float, actual: float, scale: float, steps: int = 0) -> bool:
@@ -43,7 +46,8 @@ def probe_deltas(
     value, violation = enter_landscape(landscape, x)
     began = now()
     for _ in range(problem.probes):
-        move, *tracked = force_move(pricing, landscape, neighborhood, x, random, value, violation)
+        fields, *tracked = force_move(pricing, landscape, neighborhood, x, random, value, violation)
+        move = Move(*fields)
         problem.space.adopt(x[None], f"The outcome of {move}")
         measured = problem.measure(x)
         for (what, method), before, said, actual in zip(

@@ -20,8 +20,10 @@ class ByDelta(NamedTuple):
     def price(
         self, landscape: Any, neighborhood: Any, x: Array, move: Move, value: float, violation: float
     ) -> tuple[float, float]:
-        violation += violation_delta(landscape, x, move)
-        return value + landscape.delta(x, move), 0.0 if violation < VIOLATION_ROUNDING else violation
+        change = violation_delta(landscape, x, move)
+        violation += change
+        rounding = VIOLATION_ROUNDING - 1e-14 * change  # a large fall leaves more behind
+        return value + landscape.delta(x, move), 0.0 if violation < rounding else violation
 
     def hold(self, move: Move) -> None:
         pass

@@ -183,7 +183,7 @@ class Walk:
             else:
                 scores[0] = score_of(*measures, run.problem.sign)
                 # A score summed from deltas may be a hair below the exact one, and the best is never lost.
-                if scores[0] > run.score:
+                if scores[0] > max(here["score"], run.score):
                     count_rows(self.x[None], np.array([measures]), scores, run.tally, run.problem.sign)
         elif math.isnan(scores[0]):
             run.evaluator.price(self.x[None], scores, run.tally)

@@ -1,5 +1,7 @@
 """Problem classes with deltas, and the faults in them that must never become a wrong result."""
 
+import signal
+
 import numpy as np
 import pytest
 
@@ -109,3 +111,71 @@ def test_compiled_code_builds_moves_as_python_does():
 def test_a_compiled_constraint_may_return_an_array():
     problem = ro.Problem(lambda x: x[0], ro.Bits(3), constraints=[lambda x: x - 0.25], compile=True)
     assert problem.violation([1, 0, 1]) == 1.5
+
+
+class Differences:
+    """Deltas that are right by construction."""
+
+    def __init__(self, evaluate, violation=lambda x: 0.0):
+        self.evaluate, self.violation = evaluate, violation
+
+    def moves(self):
+        return (ro.SET,)
+
+    def delta(self, x, move, of=None):
+        after, of = x.copy(), of or self.evaluate
+        after[move.i] = move.j
+        return of(after) - of(x)
+
+    def violation_delta(self, x, move):
+        return self.delta(x, move, self.violation)
+
+
+WORTH, WEIGHT = np.random.default_rng(0).uniform(size=(2, 12))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_rounding_of_a_large_penalty_is_no_fault_of_the_delta(seed):
+    landscape = Differences(lambda x: x @ WORTH - 1e10 * max(x @ WEIGHT - 2, 0))
+    result = ro.maximize(landscape, ro.Bits(12), "rhc", start=[0] * 12, evaluations=2000, seed=seed)
+    assert result.value == landscape.evaluate(result.x) > 0
+
+
+def test_the_unit_of_a_violation_does_not_change_a_run():
+    def packed(unit, seed):
+        weight, limit = unit * WEIGHT, unit * 2
+        landscape = Differences(lambda x: x @ WORTH, lambda x: max(x @ weight - limit, 0))
+        landscape.violation_delta = lambda x, move: (
+            max(x @ weight + weight[move.i] * (move.j - x[move.i]) - limit, 0) - landscape.violation(x)
+        )
+        return ro.maximize(landscape, ro.Bits(12), "sa", evaluations=600, seed=seed).x.tolist()
+
+    assert all(packed(1.0, seed) == packed(2.0**30, seed) for seed in range(6))
+
+
+def test_a_migrant_costs_no_more_with_a_delta():
+    pairs = np.random.default_rng(0).integers(-5, 6, (30, 30))
+    landscape = Differences(lambda x: x @ pairs @ x)
+    plain, by_delta = (
+        ro.maximize(fitness, ro.Bits(30), "islands(rhc)", evaluations=600, seed=0)
+        for fitness in (landscape.evaluate, landscape)
+    )
+    assert (by_delta.x.tolist(), by_delta.iterations) == (plain.x.tolist(), plain.iterations)
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs a timer signal")
+def test_ctrl_c_during_a_check_of_deltas_does_not_crash():
+    problem = ro.problem("flip-flop", n=200)
+    ro.solve(problem, "sa", evaluations=10)
+    problem.probes, previous = 10**9, signal.signal(signal.SIGALRM, signal.default_int_handler)
+
+    def arm(so_far):
+        signal.setitimer(signal.ITIMER_REAL, 0.003)
+
+    try:
+        for _ in range(50):
+            result = ro.solve(problem, "sa(schedule=constant(9))", start=[0] * 200, callback=arm)
+            assert result.stop_reason == "interrupted"
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, previous)
