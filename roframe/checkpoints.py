@@ -49,6 +49,8 @@ def write_checkpoint(path: Path, sections: dict[str, Any]) -> None:
             np.savez(file, document=np.frombuffer(text.encode(), np.uint8), **arrays)
     except OSError as error:
         raise CheckpointError(f"Cannot write the checkpoint {path}: {error.strerror}.") from error
+    except ValueError as error:  # zipfile's complaint about a half-written entry would hide Ctrl-C
+        raise error.__context__ or error from None
 
 
 def read_checkpoint(path: os.PathLike[str]) -> dict[str, Any]:

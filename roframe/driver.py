@@ -108,10 +108,10 @@ class Driver:
         with run.timed():
             rows = starts if len(starts) else run.sample(1)
             scores = np.empty(len(rows))
-            while run.evaluations < len(rows) and not run.score >= self.limits.goal:
+            while run.evaluations < len(rows):  # even past a target, since a later start may be better
                 run.evaluator.price(rows[run.evaluations :], scores[run.evaluations :], run.tally)
         if len(starts):
-            run.start_from(Population(rows[: run.evaluations], scores[: run.evaluations]))
+            run.start_from(Population(rows, scores))
         self.ledger.floor = self.ledger.tracked()
         self._after_slice()
 

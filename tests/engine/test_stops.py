@@ -1,9 +1,12 @@
 """Time limits, interruptions, errors in users' code, and the cache of values."""
 
+import io
 import itertools
 import signal
 import traceback
+import zipfile
 
+import numpy as np
 import pytest
 
 import roframe as ro
@@ -149,3 +152,28 @@ def test_exhaustive_fits_a_budget_of_exactly_a_constrained_space():
 def test_only_walks_get_the_larger_budget_of_a_delta(optimizer, budget, monkeypatch):
     monkeypatch.setattr("roframe.driver.Driver.search", lambda driver, *_: driver.stops.budget.evaluations)
     assert ro.solve(ro.problem("flip-flop", n=2000), optimizer) == budget
+
+
+def test_a_start_that_meets_the_target_does_not_hide_a_better_one():
+    result = ro.maximize(sum, ro.Bits(3), start=[[1, 1, 0], [1, 1, 1]], target=2)
+    assert (result.value, result.evaluations, result.stop_reason) == (3, 2, "target")
+
+
+def test_iterations_never_fall_in_a_history_that_ends_in_mid_round():
+    result = ro.maximize(sum, ro.Bits(30), "hill-climb", start=[0] * 30, evaluations=12, seed=0)
+    iterations = result.history.iterations.tolist()
+    assert iterations == sorted(iterations) and iterations[-1] == result.iterations
+
+
+def test_ctrl_c_while_saving_returns_the_best_so_far(monkeypatch, tmp_path):
+    def interrupted(file, **arrays):
+        monkeypatch.undo()
+        with zipfile.ZipFile(io.BytesIO(), "w") as archive:
+            entries.append(archive.open("document", "w"))
+            raise KeyboardInterrupt
+
+    entries = []
+    monkeypatch.setattr(np, "savez", interrupted)
+    result = ro.maximize(sum, ro.Bits(30), "ga", checkpoint=tmp_path / "run.npz")
+    assert (result.stop_reason, result.value) == ("interrupted", sum(result.x))
+    entries[0].close()
