@@ -65,7 +65,9 @@ def empty_memory(walk: ro.Walk, tenure: int | None) -> Memory:
         combined = traits.ByKind(mask, kernel, combined)
 
     real = ro.SET_REAL in kinds
-    span = 1 if kinds == [ro.SET_REAL] else int(np.clip((space.high - space.low).max(), 1, _MOST_VALUES))
+    span = (
+        1 if kinds == [ro.SET_REAL] else int(np.clip(float((space.high - space.low).max()), 1, _MOST_VALUES))
+    )
     hashed = traits.Visits in served or traits.Repeats in served
     bans = traits.no_bans(space.size, max(span + 1, 2**14 // space.size if hashed else 0))
     # With more than a third of the traits banned, few moves would be left.
