@@ -38,6 +38,12 @@ class Move(NamedTuple):
 
 
 @jit(inline=True)
+def fields_of(move: Move) -> tuple[int, int, int, int, float]:
+    """For a return from compiled code: numba crashes if Ctrl-C comes while it hands over a named tuple."""
+    return move.kind, move.i, move.j, move.k, move.value
+
+
+@jit(inline=True)
 def _reverse(x: Array, first: int, last: int) -> None:
     while first < last:
         x[first], x[last] = x[last], x[first]

@@ -1,5 +1,6 @@
 """A problem: a fitness over a space, with a direction."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
@@ -189,13 +190,13 @@ class Problem:
         return total
 
     def _batch_values(self, rows: Array) -> list[float]:
-        values = np.asarray(self.fitness(self.space.decode_many(rows)))
+        values = np.asanyarray(self.fitness(self.space.decode_many(rows)))
         if values.shape not in ((len(rows),), (len(rows), 1)) or values.dtype.kind not in "biuf":
             raise RoframeError(
                 f"With batch=True the fitness must return one number for each of its {len(rows)} rows, "
                 f"got shape {values.shape} of {values.dtype}."
             )
-        return list(values.astype(float).ravel().tolist())
+        return list(np.ravel(np.ma.filled(values.astype(float), math.nan)).tolist())
 
 
 def _is_landscape(fitness: Any) -> bool:

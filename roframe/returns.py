@@ -22,7 +22,7 @@ def excess_of(value: Any) -> float:
             f"A constraint returned {value}. Return a number that is at most 0 where it holds: "
             "`total - limit` in place of `total <= limit`."
         )
-    if isinstance(value, np.ndarray | list | tuple):
+    if hasattr(value, "__len__") and not isinstance(value, str | dict | set):
         return sum(map(excess_of, np.ravel(value).tolist()))
     if not hasattr(value, "__float__"):
         raise RoframeError(f"A constraint must return a number, got {value!r:.80}.")

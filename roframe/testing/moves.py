@@ -6,7 +6,7 @@ from roframe import landscapes
 from roframe.arrays import Array
 from roframe.compiled.marks import jit
 from roframe.limits import Limits
-from roframe.moves import INSERT, NONE, OTHER, OWN, REVERSE, SET, SET_REAL, SWAP, Move
+from roframe.moves import INSERT, NONE, OTHER, OWN, REVERSE, SET, SET_REAL, SWAP, Move, fields_of
 from roframe.problems import Problem
 from roframe.rng import Random, Rng
 from roframe.specs import Spec
@@ -20,17 +20,17 @@ _STEPS = 50
 
 
 @jit
-def _propose(neighborhood: Any, landscape: Any, x: Array, random: Random) -> Move:
-    return neighborhood.propose(landscape, x, random)  # type: ignore[no-any-return]
+def _propose(neighborhood: Any, landscape: Any, x: Array, random: Random) -> Any:
+    return fields_of(neighborhood.propose(landscape, x, random))
 
 
 @jit
-def _pick(neighborhood: Any, landscape: Any, x: Array, random: Random) -> Move:
+def _pick(neighborhood: Any, landscape: Any, x: Array, random: Random) -> Any:
     rows, columns = neighborhood.grid(landscape, x)
     if rows <= 0 or columns <= 0:
-        return Move(NONE, 0, 0, 0, 0.0)
+        return NONE, 0, 0, 0, 0.0
     row, column = random.below(rows), random.below(columns)
-    return neighborhood.move_at(landscape, x, row, column, random)  # type: ignore[no-any-return]
+    return fields_of(neighborhood.move_at(landscape, x, row, column, random))
 
 
 @jit

@@ -8,7 +8,7 @@ from roframe.clock import now
 from roframe.compiled.marks import jit
 from roframe.errors import DeltaError
 from roframe.landscapes import enter_landscape
-from roframe.moves import NONE, Move
+from roframe.moves import NONE, Move, fields_of
 from roframe.problems import Problem
 from roframe.rng import Random
 
@@ -20,16 +20,13 @@ _DELTAS = ("value", "delta"), ("violation", "violation_delta")
 def force_move(
     pricing: Any, landscape: Any, neighborhood: Any, x: Array, random: Random, value: float, violation: float
 ) -> tuple[tuple[int, int, int, int, float], float, float]:
-    """Make one proposed move, whatever it costs. Returns its fields, and the value and violation it leads to.
-
-    numba crashes if Ctrl-C comes while it hands a named tuple to Python.
-    """
+    """Make one proposed move, whatever it costs. Returns its fields, and the new value and violation."""
     move = neighborhood.propose(landscape, x, random)
     if move.kind != NONE:
         value, violation = pricing.price(landscape, neighborhood, x, move, value, violation)
         pricing.hold(move)
         pricing.commit(landscape, x, move)
-    return (move.kind, move.i, move.j, move.k, move.value), value, violation
+    return fields_of(move), value, violation
 
 
 def agree(tracked: float, actual: float, scale: float, steps: int = 0) -> bool:

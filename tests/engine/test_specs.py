@@ -2,6 +2,8 @@
 
 import contextlib
 
+import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -162,3 +164,13 @@ def test_a_walk_without_a_start_is_refused():
 def test_compositions_that_multiply_past_the_limit_are_refused():
     with pytest.raises(ro.RoframeError, match="20,000 members"):
         ro.maximize(sum, ro.Bits(9), "islands(islands(rhc, count=1000), count=1000)", evaluations=10**7)
+
+
+def test_a_masked_value_of_a_batch_counts_as_nan():
+    result = ro.maximize(lambda xs: np.ma.masked_greater(xs.sum(axis=1), 3), ro.Bits(6), batch=True)
+    assert result.value == result.x.sum() == 3
+
+
+def test_a_constraint_may_return_a_series():
+    problem = ro.Problem(sum, ro.Bits(3), constraints=[lambda x: pd.Series(x - [0, 2, 0.5])])
+    assert problem.violation([1, 1, 1]) == 1.5
