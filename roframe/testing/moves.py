@@ -82,7 +82,7 @@ class _VettedWalk:
         for step in range(_STEPS):
             choose = _pick if step % 2 and lists_moves(self.neighborhood) else _propose
             arguments = self.neighborhood, self.landscape, x, self.rng.compiled
-            move = sparing("the candidate while it proposes a move", choose, *arguments)
+            move = Move(*sparing("the candidate while it proposes a move", choose, *arguments))
             if move.kind != NONE:
                 before = x.copy()
                 self._try(move, accepted=step % 3 > 0)
