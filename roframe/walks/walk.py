@@ -99,7 +99,7 @@ class Walk:
         return None if self._terrain is None else self._terrain.kernel
 
     def start(self, row: Array | None = None, score: float | None = None) -> None:
-        """Go to a row, or else to a sampled one. Without its score, pricing it costs an evaluation."""
+        """Go to a row, or else to a sampled one. A score at most the run's best spares an evaluation."""
         run = self.run
         if row is None and hasattr(self.neighborhood, "sample"):
             row = self.neighborhood.sample(1, run.rng)[0]
@@ -170,6 +170,7 @@ class Walk:
         return ended
 
     def _arrive(self) -> None:
+        """A start that beats the run's best, as a migrant may, is priced: no walk may stand above it."""
         run, here = self.run, self._here
         scores = np.array([here["score"]])
         if self._terrain is not None:
@@ -182,10 +183,9 @@ class Walk:
                 count_rows(self.x[None], np.array([measures]), scores, run.tally, run.problem.sign)
             else:
                 scores[0] = score_of(*measures, run.problem.sign)
-                # A score summed from deltas may be a hair below the exact one, and the best is never lost.
-                if scores[0] > max(here["score"], run.score):
+                if scores[0] > run.score:
                     count_rows(self.x[None], np.array([measures]), scores, run.tally, run.problem.sign)
-        elif math.isnan(scores[0]):
+        elif math.isnan(scores[0]) or scores[0] > run.score:
             run.evaluator.price(self.x[None], scores, run.tally)
         if self._terrain is None:
             here["value"] = run.problem.sign * scores[0]

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import roframe as ro
+from roframe.clock import Pace
 
 SPACE = ro.Bits(30)
 WEIGHTS = np.random.default_rng(0).normal(size=(30, 30))
@@ -224,3 +225,15 @@ def test_shares_may_be_an_array():
     first, second = [], []
     ro.maximize(sum, SPACE, ro.chain(spy(first), spy(second), shares=np.array([3, 1])), evaluations=40)
     assert (len(events(first, "told")), len(events(second, "told"))) == (30, 10)
+
+
+@pytest.mark.parametrize("delta", [True, False])
+def test_where_a_walk_pauses_after_a_migrant_does_not_change_the_result(delta, monkeypatch):
+    canned = ro.problem("flip-flop", n=300)
+    problem = canned if delta else ro.Problem(lambda x: (x[1:] != x[:-1]).sum(), canned.space)
+    outcomes = []
+    for steps in (3, 10**6):
+        monkeypatch.setattr(Pace, "learn", lambda pace, *_, steps=steps: setattr(pace, "evaluations", steps))
+        result = ro.solve(problem, "islands(sa(hot=0.5, cold=0.2), every=300)", evaluations=12_000, seed=0)
+        outcomes.append((result.x.tolist(), result.history.evaluations.tolist(), result.details))
+    assert outcomes[0] == outcomes[1]
