@@ -12,6 +12,7 @@ from roframe.clock import CALL_SECONDS, now
 from roframe.errors import RoframeError
 from roframe.evaluator import Evaluator
 from roframe.limits import Budget
+from roframe.problems import Sampler
 from roframe.protocols import Population, Refiner
 from roframe.rng import Rng
 from roframe.specs import Spec
@@ -93,19 +94,24 @@ class Stepper(Account):
     def _aside(self) -> bool:
         return self.problem.wider is not None and getattr(self.optimizer, "aside", False)
 
+    @property
+    def _sampler(self) -> Sampler | None:
+        return getattr(self.optimizer, "sampler", None) or self.problem.sampler
+
     def _ask(self) -> bool:
         asked = self.optimizer.ask()
         sampled = isinstance(asked, int | np.integer)
         if self.finished or asked is None or not (sampled or len(asked)):
             self.finish()
             return False
-        if sampled:
-            self._undrawn = max(int(asked), 1)
-        else:
+        if not sampled:
             space = (self._aside and self.problem.wider) or self.space
             self._rows = space.adopt(asked, f"A candidate from {self.label}")
-            self._scores = np.empty(len(self._rows))
-        self._done = 0
+        elif self._sampler is None:
+            self._rows = self.space.sample(max(int(asked), 1), self.rng)
+        else:
+            self._undrawn = max(int(asked), 1)
+        self._scores, self._done = np.empty(len(self._rows)), 0
         self._head["iterations"] += 1
         return True
 
@@ -130,12 +136,11 @@ class Stepper(Account):
         A sampler may be dearer than the fitness, so it draws in growing pieces, and what there is gets
         priced before more is drawn. The clock decides only when, and never the size of a piece.
         """
-        sampler = getattr(self.optimizer, "sampler", None) or self.problem.sampler
         pause_at = math.inf if self.problem.batch or self.refined else now() + CALL_SECONDS
         pieces, drawn, left = [self._rows], len(self._rows), self._undrawn
         while left and (len(pieces) == 1 or now() < pause_at):
-            count = min(left, 1 + math.isqrt(2 * drawn)) if sampler else left
-            pieces.append(self.problem.sample(count, self.rng, sampler))
+            count = min(left, 1 + math.isqrt(2 * drawn))
+            pieces.append(self.problem.sample(count, self.rng, self._sampler))
             drawn, left = drawn + len(pieces[-1]), left - count
         self._rows, self._undrawn = np.concatenate(pieces), left
         self._scores = np.concatenate([self._scores, np.empty(drawn - len(self._scores))])
